@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,26 +34,20 @@ def apply_labels(codes: pd.Series, labels: Mapping[object, str]) -> pd.Series:
     if 2 * len(labels.keys() & present) < len(present):
         return codes.mask(codes.isin([code for code in labels if UNKNOWN.fullmatch(plain(labels[code]))]))
     names = {code: f"{spell(code)}={labels[code]}" if code in labels else spell(code) for code in present}
-    return codes.map(names).astype(pd.CategoricalDtype(list(names.values())))
+    return rename_levels(codes, names)
 
 
 def as_cells(column: pd.Series) -> pd.Series:
     """Numbers and categories that the file itself typed stay so. All else becomes tidy text."""
     if column.dtype == "category":
-        order = dict.fromkeys(tidy(spell(level)) for level in column.cat.categories)
-        return as_cells(column.astype(object).map(spell, na_action="ignore").astype(TEXT)).astype(
-            pd.CategoricalDtype(list(order))
-        )
+        return rename_levels(column, {level: tidy(spell(level)) for level in column.cat.categories})
     if (column := column.infer_objects()).dtype.kind in "iuf":
         return column.astype(float)
     if column.dtype != TEXT:
         column = column.astype(object).map(_spell_among_text, na_action="ignore").astype(TEXT)
-    untidy = column.str.contains(r"[^ -~]|^ | $|  ", na=False)
-    return (
-        column.mask(untidy, column[untidy].map({cell: tidy(cell) for cell in column[untidy].unique()}))
-        if untidy.any()
-        else column
-    )
+    if (untidy := column.str.contains(r"[^ -~]|^ | $|  ", na=False)).any():
+        return column.mask(untidy, column[untidy].map({cell: tidy(cell) for cell in column[untidy].unique()}))
+    return column
 
 
 def _spell_among_text(cell: object) -> str:
@@ -78,9 +73,8 @@ def read_labels(column: pd.Series) -> tuple[pd.Series, int]:
     if column.dtype.kind == "f":
         levels = pd.Categorical(column)
         return pd.Series(levels.rename_categories(list(map(spell, levels.categories))), column.index), 0
-    spellings = (
-        column.astype(TEXT).value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-    )
+    text = column.astype(TEXT)
+    spellings = text.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     keys = spellings.str.normalize("NFKC").str.casefold().str.replace("’", "'").str.removesuffix(".")
     if keys.nunique() == 1 and spellings.str.fullmatch(r"[A-Za-z]{2}").all() and keys[0][0] == keys[0][1]:
         keys = spellings  # the genotypes AA, Aa and aa
@@ -90,10 +84,10 @@ def read_labels(column: pd.Series) -> tuple[pd.Series, int]:
         order = list(dict.fromkeys(merged[column.cat.remove_unused_categories().cat.categories]))
     else:
         order = sorted(commonest.values(), key=lambda level: (level.casefold(), level))
-    codes = np.r_[pd.Index(order).get_indexer(merged), -1][spellings.get_indexer(column.astype(TEXT))]
+    codes = np.r_[pd.Index(order).get_indexer(merged), -1][spellings.get_indexer(text)]
     return pd.Series(pd.Categorical.from_codes(codes, order), column.index), len(spellings) - len(order)
 
 
-def rename_levels(column: pd.Series, names: Mapping[str, str]) -> pd.Series:
+def rename_levels(column: pd.Series, names: Mapping[Any, str]) -> pd.Series:
     """A categorical with new names for its levels, in their order. Levels may come to share one."""
     return column.astype(object).map(names).astype(pd.CategoricalDtype(list(dict.fromkeys(names.values()))))

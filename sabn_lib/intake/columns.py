@@ -1,9 +1,9 @@
 """Tidy column names, and find the ones that a user means."""
 
-import difflib
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 
 from sabn_lib.errors import InputError
 
@@ -46,9 +46,7 @@ def find_columns(columns: Iterable[str], wanted: str | Iterable[str]) -> list[st
             elif alike:
                 faults.append(f"{name!r} could be any of {quote(alike)}. Spell it exactly.")
             else:
-                close = [
-                    by_key[key][0] for key in difflib.get_close_matches(name_key(name), by_key, cutoff=0.7)
-                ]
+                close = [by_key[key][0] for key in get_close_matches(name_key(name), by_key, cutoff=0.7)]
                 every = [names[0] for names in by_key.values()]
                 hint = f"Did you mean {quote(close)}?" if close else f"The columns are {quote(every, 40)}."
                 faults.append(f"There is no column {name!r}. {hint}")
@@ -70,3 +68,8 @@ def quote(values: Sequence[object], most: int = 6) -> str:
     """Values for a message."""
     shown = ", ".join(repr(str(value)[:60]) for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def never_holds(name: object, present: Sequence[str], absent: Sequence[str]) -> str:
+    """The message for values that an option names and its column lacks."""
+    return f"Column {name!r} holds {quote(present, 12)}, but never {quote(absent)}."

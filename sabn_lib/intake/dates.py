@@ -42,13 +42,13 @@ def _day(text: str, order: str) -> float:
 def looks_like_dates(column: pd.Series) -> bool:
     """Whether most of a column's first values are dates, written as more than a number."""
     sample = [] if column.dtype.kind == "f" else column.dropna().head(30)
-    dated = [
-        cell for cell in sample if len(re.findall(r"\w+", cell)) > 2 or not re.fullmatch(r"[\d.,]+", cell)
-    ]
-    found = sum(
-        bool(MONTH.fullmatch(cell)) or _day(cell, "dmy") > 0 or _day(cell, "mdy") > 0 for cell in dated
-    )
-    return found > len(sample) / 2
+    return sum(map(_is_date, sample)) > len(sample) / 2
+
+
+def _is_date(cell: str) -> bool:
+    if re.fullmatch(r"[\d.,]+", cell) and len(re.findall(r"\w+", cell)) <= 2:
+        return False
+    return bool(MONTH.fullmatch(cell)) or _day(cell, "dmy") > 0 or _day(cell, "mdy") > 0
 
 
 def read_dates(table: pd.DataFrame, order: str | None, findings: Findings) -> pd.DataFrame:

@@ -7,10 +7,11 @@ import pandas as pd
 
 from sabn_lib.encoding import name_words
 from sabn_lib.intake.cells import UNKNOWN, plain, read_labels
-from sabn_lib.intake.columns import quote
+from sabn_lib.intake.columns import never_holds, quote
 from sabn_lib.intake.findings import Findings, option
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
+SUBJECTS = {EVENT: "The event", COMPETING: "A competing event", CENSORED: "Censoring"}
 FEWEST_NAMED = 5  # patients behind a label that a report may name
 MOST_CODES = 6  # that are each tried as the event, while its code is unknown
 BLANK = "blank"
@@ -32,22 +33,22 @@ def read_status(
     There is one reading or, after a problem, each that could be meant. With ``optional``, the file may lack
     a named code, other than the event's.
     """
-    labels = read_labels(column)[0].astype(object)
+    name, labels = str(column.name), read_labels(column)[0].astype(object)
     if BLANK in map(plain, named[CENSORED]):
         labels = labels.fillna(BLANK)
     counts = labels.value_counts().sort_index()
-    endings = _named_endings(list(counts.index), named, column.name, findings, optional)
+    endings = _named_endings(list(counts.index), named, name, findings, optional)
     rest = [label for label in counts.index if label not in endings and not UNKNOWN.fullmatch(plain(label))]
-    meant = {label: _plain_ending(label, str(column.name)) for label in rest}
-    held = f"Column {column.name!r} holds {quote([*endings, *rest], 12)}"
+    meant = {label: _plain_ending(label, name) for label in rest}
+    held = f"Column {name!r} holds {quote([*endings, *rest], 12)}"
     if named[EVENT]:
         if len(rest) > (0 if named[CENSORED] else 1) and set(meant.values()) != {CENSORED}:
             findings.problem(
                 f"{held}. Say what each of {quote(rest)} means: {option('censored_value')} if the patient "
                 f"could still have the event, {option('competing_value')} if something ruled it out, or "
-                f"{option('missing', [f'{column.name}=CODE'])} if it is not known.",
+                f"{option('missing', [f'{name}=CODE'])} if it is not known.",
                 censored_value=...,
-                **({} if named[COMPETING] else {"competing_value": ...}),
+                competing_value=None if named[COMPETING] else ...,
             )
         meant = dict.fromkeys(rest, CENSORED)
     elif named[CENSORED] and len(rest) == 1:
@@ -64,34 +65,25 @@ def read_status(
         likeliest = counts[rest].nlargest(MOST_CODES).index
         return [labels.map(endings | {label: int(label == each) for label in rest}) for each in likeliest]
     endings |= meant
-    for ending, sentence in (
-        (EVENT, "The event is"),
-        (COMPETING, "A competing event is"),
-        (CENSORED, "Censoring is"),
-    ):
+    for ending, subject in SUBJECTS.items():
         if found := counts[[label for label in endings if endings[label] == ending]].to_dict():
             shown = [repr(label) if n >= FEWEST_NAMED else "a rare code" for label, n in found.items()]
-            findings.notes.append(
-                f"{sentence} {' or '.join(dict.fromkeys(shown))} in column {column.name!r}."
-            )
+            findings.notes.append(f"{subject} is {' or '.join(dict.fromkeys(shown))} in column {name!r}.")
     return [labels.map(endings)]
 
 
 def _named_endings(
-    labels: list[str], named: Mapping[int, Sequence[str]], name: object, findings: Findings, optional: bool
+    labels: list[str], named: Mapping[int, Sequence[str]], name: str, findings: Findings, optional: bool
 ) -> dict[str, int | None]:
     """The labels that the user's codes point to. "1:Dead" answers to "1" and to "dead"."""
     spellings = {label: {plain(label), *re.split(r" ?[:=] ?", plain(label), maxsplit=1)} for label in labels}
     known = set().union(*spellings.values())
     endings: dict[str, int | None] = {}
     for ending, values in named.items():
-        codes = {
-            plain(part)
-            for value in values
-            for part in ([value] if plain(value) in known else value.split(","))
-        }
+        parts = [[value] if plain(value) in known else value.split(",") for value in values]
+        codes = {plain(code) for part in parts for code in part}
         if (absent := sorted(codes - known)) and (ending == EVENT or not optional):
-            findings.problem(f"Column {name!r} holds {quote(labels, 12)}, but never {quote(absent)}.")
+            findings.problem(never_holds(name, labels, absent))
         for label in labels:
             if codes & spellings[label] and endings.setdefault(label, ending) != ending:
                 findings.problem(f"The code {label!r} of {name!r} is given two meanings.")

@@ -32,21 +32,16 @@ def type_column(cells: pd.Series, roles: Roles, numbers: NumberReader, findings:
     name = str(cells.name)
     if name in roles.as_numbers and cells.dtype == "category":
         cells = cells.astype(TEXT).str.replace(f"{CODED}.*", r"\1", regex=True)
-    if name not in roles.as_labels and cells.dtype != "category":
-        values = numbers(cells)
-        strays = cells[cells.notna() & values.isna()]
-        if len(strays) and (name in roles.as_numbers or cells.dtype.kind == "f"):
-            findings.notes.append(
-                f"Cells of {name!r} that are not numbers count as missing: {len(strays):,}."
-            )
-        # An identifier may well mix digits with letters, but a measurement with a stray word looks as varied.
-        elif len(strays) and (
-            is_named_as_identifier(name) or not _is_measured(cells, values, strays, findings)
-        ):
-            return _as_labels(cells, findings)
-        codes = [] if is_named_as_identifier(name) else find_codes(values, is_code)
-        return blank_codes(values, cells, codes, roles, findings)
-    return _as_labels(cells, findings)
+    if name in roles.as_labels or cells.dtype == "category":
+        return _as_labels(cells, findings)
+    values, is_identifier = numbers(cells), is_named_as_identifier(name)
+    strays = cells[cells.notna() & values.isna()]
+    if len(strays) and (name in roles.as_numbers or cells.dtype.kind == "f"):
+        findings.notes.append(f"Cells of {name!r} that are not numbers count as missing: {len(strays):,}.")
+    # An identifier may well mix digits with letters, but a measurement with a stray word looks as varied.
+    elif len(strays) and (is_identifier or not _is_measured(cells, values, strays, findings)):
+        return _as_labels(cells, findings)
+    return blank_codes(values, cells, [] if is_identifier else find_codes(values, is_code), roles, findings)
 
 
 def _is_measured(cells: pd.Series, values: pd.Series, strays: pd.Series, findings: Findings) -> bool:
@@ -83,21 +78,19 @@ def read_features(
     """The usable features, and why the others are not. A leak must be one under all possible ``outcomes``."""
     names = [name for name in roles.features if not name.startswith("unnamed ") or table[name].count()]
     left_out = {name: "date" for name in names if looks_like_dates(table[name])}
-    typed = {
-        name: type_column(table[name], roles, numbers, findings) for name in names if name not in left_out
-    }
+    undated = table[names].drop(columns=list(left_out))
+    typed = {name: type_column(cells, roles, numbers, findings) for name, cells in undated.items()}
     X = pd.DataFrame(typed, table.index)
     reviews = [review_features(X, y, roles.keep) for y in outcomes]
-    for unusable, leaks, _ in reviews[:1]:
-        left_out |= {str(name): why for name, why in unusable.items()}
-        if found := [name for name in leaks if all(name in review[1] for review in reviews)]:
-            findings.problem(
-                "These columns give away the outcome:"
-                + "".join(f"\n    {name!r}: {leaks[name]}" for name in found)
-                + f"\n  Leave them out with {option('exclude')} or, if one was known at the start of "
-                f"follow-up, name it with {option('keep')}.",
-                exclude=found,
-            )
+    unusable, leaks, _ = reviews[0]
+    left_out |= {str(name): why for name, why in unusable.items()}
+    if found := [name for name in leaks if all(name in review[1] for review in reviews)]:
+        listed = "".join(f"\n    {name!r}: {leaks[name]}" for name in found)
+        findings.problem(
+            f"These columns give away the outcome:{listed}\n  Leave them out with {option('exclude')} or, if "
+            f"one was known at the start of follow-up, name it with {option('keep')}.",
+            exclude=found,
+        )
     X = X.drop(columns=list(left_out), errors="ignore")
     while (shared := find_shared_rows(X, roles.keep)) is not None:  # its levels could be patients' names
         X, left_out[str(shared)] = X.drop(columns=shared), "identifier"
@@ -120,12 +113,10 @@ def read_features_like(
                     f"Column {own!r} holds {quote(column.cat.categories, 3)}, but numbers in the first file."
                 )
         else:
-            column, levels = _as_labels(table[own], findings), list(model.cat.categories)
-            spelt = {plain(level): level for level in levels} | {level: level for level in levels}
-            theirs = {
-                level: spelt.get(level, spelt.get(plain(level), level)) for level in column.cat.categories
-            }
-            column = rename_levels(column, {level: level for level in levels} | theirs)
+            column, known = _as_labels(table[own], findings), {level: level for level in model.cat.categories}
+            spelt = {plain(level): level for level in known} | known
+            others = [level for level in column.cat.categories if level not in known]
+            column = rename_levels(column, known | {each: spelt.get(plain(each), each) for each in others})
         columns[name] = column
     return pd.DataFrame(columns)
 

@@ -49,10 +49,13 @@ class Findings:
         self.remedies: dict[str, Any] = {}
 
     def problem(self, text: str, **remedy: Any) -> None:
-        """Record a problem and the options that settle it. The caller reads on as if they had been given."""
+        """Record a problem and any options that settle it. The caller reads on as if they had been given."""
         self.problems.append(text)
         for name, value in remedy.items():
-            self.remedies[name] = self.remedies.get(name, []) + value if isinstance(value, list) else value
+            if isinstance(value, list):
+                self.remedies[name] = self.remedies.get(name, []) + value
+            elif value is not None:
+                self.remedies[name] = value
 
     def unreadable(self, cells: pd.Series, kind: str) -> None:
         """Record these cells of the follow-up, if there are any, as not being of the ``kind`` expected."""
@@ -60,11 +63,7 @@ class Findings:
             self.problem(
                 f"Column {cells.name!r} is not {kind} in rows {list_rows(cells.index)}: it holds "
                 f"{quote(cells.unique(), 3)}. Correct them, or declare the text with {option('missing')}.",
-                **(
-                    {"missing": [f"{cells.name}={cell}" for cell in cells.unique()]}
-                    if cells.nunique() <= 3
-                    else {}
-                ),
+                missing=[f"{cells.name}={cell}" for cell in cells.unique()] if cells.nunique() <= 3 else None,
             )
 
     def stop_if_any(self) -> None:

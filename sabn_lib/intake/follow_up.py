@@ -61,9 +61,7 @@ def first_filled(ends: pd.DataFrame, status: pd.Series, findings: Findings) -> p
     """Each row's first end. An event never takes its time from a column that only dates visits."""
     times = ends.bfill(axis=1).iloc[:, 0]
     ended, censored = status > CENSORED, status == CENSORED
-    own = [
-        name for name in ends if ends[name][ended].notna().mean() > 2 * ends[name][censored].notna().mean()
-    ]
+    own = list(ends.columns[ends[ended].notna().mean() > 2 * ends[censored].notna().mean()])
     if not own or len(own) == ends.shape[1]:
         return times
     dated = ends[own].bfill(axis=1).iloc[:, 0]
@@ -86,15 +84,14 @@ def usable_rows(
 ) -> pd.Series:
     """Which rows have a whole outcome. The others may be dropped, unless the outcome decides who they are."""
     timed, known = times >= 0, status.notna()
+    usable = timed & known
     follow_up = f"time ({' to '.join(map(repr, [*roles.start, roles.ends[0]]))})"
     faults = {
         f"The {follow_up} is missing": times.isna(),
         f"The {follow_up} is negative": times < 0,
         f"The event ({roles.event[0]!r}) is missing": ~known,
     }
-    found = " ".join(
-        f"{fault} in rows {list_rows(rows.index[rows])}." for fault, rows in faults.items() if rows.any()
-    )
+    found = " ".join(f"{what} in rows {list_rows(at.index[at])}." for what, at in faults.items() if at.any())
     ended, censored = (~timed[rows] for rows in (status > CENSORED, status == CENSORED))
     if (timed & ~known).sum() >= 3 and censored.empty:
         findings.problem(
@@ -115,10 +112,8 @@ def usable_rows(
             drop_incomplete=True,
         )
     elif found:
-        findings.notes.append(
-            f"Rows dropped for a missing outcome or a negative time: {(~(timed & known)).sum():,}."
-        )
-    return timed & known
+        findings.notes.append(f"Rows dropped for a missing outcome or a negative time: {(~usable).sum():,}.")
+    return usable
 
 
 def _differ(first: pd.Series, second: pd.Series) -> bool:
@@ -126,6 +121,5 @@ def _differ(first: pd.Series, second: pd.Series) -> bool:
     if first.empty or second.empty or abs(first.mean() - second.mean()) < 0.05:
         return False
     table = [np.bincount(lost, minlength=2) for lost in (first, second)]
-    return bool(fisher_exact(table).pvalue < 0.001) or any(
-        len(lost) > 2 and lost.all() for lost in (first, second)
-    )
+    loses_all = any(len(lost) > 2 and lost.all() for lost in (first, second))
+    return loses_all or bool(fisher_exact(table).pvalue < 0.001)

@@ -15,9 +15,9 @@ from sabn_lib.intake.roles import Roles
 DASHES = {"-", "--", "–", "—"}
 DEFAULTS = DASHES | {".", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "missing", "<na>", "\\n", "'--"}
 DEFAULTS |= {"#n/a", "#value!", "#div/0!", "#ref!", "#num!", "#null!", "#name?"}
-DEFAULTS |= {
-    f"[{why}]" for why in ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")
-}
+DEFAULTS |= {"[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]"}
+INITIALS = r"(?!no|[iv][ivabc])[a-z]{2}"  # two letters, other than "no" or a stage
+PLACE = re.compile("region|continent|country")
 NINES = re.compile(r"-?9+(\.9+)?")
 CODE = re.compile(rf"{NINES.pattern}|-?(9+[678]|88+|77+)|-[1-8]")
 YEAR = 365.25
@@ -67,22 +67,14 @@ def _doubt_defaults(
     usual = {mark for name in numeric for mark in assumed[name].unique()}  # the file's own marks
     for name in [name for name in assumed if name in roles.features and name not in numeric]:
         others = labels[name].str.lower()
+        signed = others.str.match(r"pos|\d?\+|[^\d]*\+$").any() and not others.str.match(r"neg|0$").any()
+        initials = labels[name].str.isupper().all() and others.str.fullmatch(INITIALS).any()
+        a_place = PLACE.search(name_words(name)) or others.isin(["eu", "emea", "apac"]).any()
         for mark, count in assumed[name].astype(str).value_counts().items():
             if mark in DASHES:
-                signed = (
-                    others.str.match(r"pos|\d?\+|[^\d]*\+$").any() and not others.str.match(r"neg|0$").any()
-                )
                 doubtful = signed or (mark not in usual and count >= len(table) / 10 and len(others) <= 10)
             else:
-                initials = (
-                    labels[name].str.isupper().all()
-                    and others.str.fullmatch(r"(?!no|[iv][ivabc])[a-z]{2}").any()
-                )
-                a_place = (
-                    re.search("region|continent|country", name_words(name))
-                    or others.isin(["eu", "emea", "apac"]).any()
-                )
-                doubtful = mark == "NA" and bool(a_place or (initials and mark not in usual))
+                doubtful = mark == "NA" and (a_place or (initials and mark not in usual))
             if doubtful:
                 entry = [f"{name}={mark}"]
                 findings.problem(

@@ -1,5 +1,6 @@
 """Read numbers with a decimal point or a decimal comma, and refuse to guess between them."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -21,10 +22,8 @@ SAMPLE = 5000  # cells per column that show which decimal mark the file uses
 
 def _without_unit(text: pd.Series) -> pd.Series:
     """Drop a unit, such as "%" or "mm", that every cell shares."""
-    unit = text.head(1).str.extract(UNIT)[0].dropna()
-    return (
-        text.str.removesuffix(unit.iloc[0]) if len(unit) and text.str.endswith(unit.iloc[0]).all() else text
-    )
+    unit = re.search(UNIT, text.iloc[0]) if len(text) else None
+    return text.str.removesuffix(unit[0]) if unit and text.str.endswith(unit[0]).all() else text
 
 
 def _readings(text: pd.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import pandas as pd
 from sabn_lib.encoding import ONE_ROW_EACH, find_shared_rows, is_named_as_entry, list_rows
 from sabn_lib.errors import InputError
 from sabn_lib.intake.cells import matches, read_labels
-from sabn_lib.intake.columns import name_key, quote
+from sabn_lib.intake.columns import name_key, never_holds, quote
 from sabn_lib.intake.findings import Findings, option
 from sabn_lib.intake.roles import Roles
 
@@ -27,9 +27,7 @@ def choose_rows(table: pd.DataFrame, roles: Roles, findings: Findings) -> pd.Dat
             table = table.drop(row)
     for name, values in roles.where.items():
         if absent := [value for value in values if not matches(table[name], [value]).any()]:
-            raise InputError(
-                f"Column {name!r} holds {quote(_levels(table[name]), 12)}, but never {quote(absent)}."
-            )
+            raise InputError(never_holds(name, _levels(table[name]), absent))
         chosen = matches(table[name], values)
         findings.notes.append(
             f"Only rows with {quote(values)} in {name!r} are used: {chosen.sum():,} of {len(table):,}."
@@ -53,23 +51,16 @@ def one_row_each(table: pd.DataFrame, roles: Roles, findings: Findings) -> pd.Da
         is_once_each = not table.loc[patients.index, [name, splitter]].duplicated().any()
         if is_shared and is_once_each and not is_named_as_entry(splitter):
             levels = _levels(table[splitter])
-            findings.problem(
-                f"{text} Choose one of {quote(levels)} in {splitter!r} with {option('where')}. {otherwise}",
-                **(
-                    {"where": [f"{splitter}={levels[0]}"]}
-                    if ENDPOINT_OR_VISIT.search(name_key(splitter))
-                    else {}
-                ),
-            )
+            choose = f"Choose one of {quote(levels)} in {splitter!r} with {option('where')}."
+            where = [f"{splitter}={levels[0]}"] if ENDPOINT_OR_VISIT.search(name_key(splitter)) else None
+            findings.problem(f"{text} {choose} {otherwise}", where=where)
             return table[matches(table[splitter], levels[:1])]
-    findings.problem(
-        f"{text} Keep one row for each patient, or choose them with {option('where')}. {otherwise}"
-    )
+    choose = f"Keep one row for each patient, or choose them with {option('where')}."
+    findings.problem(f"{text} {choose} {otherwise}")
     return table[~table[name].duplicated(keep="last") | table[name].isna()]
 
 
 def _levels(column: pd.Series) -> list[str]:
     """A column's values, the commonest first."""
-    return list(
-        read_labels(column)[0].value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-    )
+    counts = read_labels(column)[0].value_counts(sort=False)
+    return list(counts.sort_values(ascending=False, kind="stable").index)

@@ -31,16 +31,9 @@ from sabn_lib.intake.tables import open_table
 
 Names = str | Iterable[str]
 CHOICES = {"unit": list(DAYS_IN), "decimal": [".", ","], "date_order": ["dmy", "mdy"]}
-SINGLE = {
-    "path",
-    "like",
-    "sheet",
-    "encoding",
-    "drop_incomplete",
-    "rows_are_patients",
-    "no_default_missing",
-    *CHOICES,
-}
+NAMED_BY = {EVENT: "event_value", COMPETING: "competing_value", CENSORED: "censored_value"}
+FLAGS = {"drop_incomplete", "rows_are_patients", "no_default_missing"}
+SINGLE = {"path", "like", "sheet", "encoding", *FLAGS, *CHOICES}  # every other option becomes a list
 
 
 @dataclass(frozen=True)
@@ -115,9 +108,7 @@ def read_cohort(
     InputError
         If anything is ambiguous or gives the outcome away. It lists every problem, and the keywords to add.
     """
-    asked: dict[str, Any] = {
-        name: value if name in SINGLE else as_list(value) for name, value in locals().items()
-    }
+    asked = {name: value if name in SINGLE else as_list(value) for name, value in locals().items()}
     with Findings(asked) as findings:
         _check_options(asked, findings)
         table, roles = _read_patients(Path(path), asked, findings)
@@ -152,17 +143,12 @@ def _read_patients(path: Path, asked: dict[str, Any], findings: Findings) -> tup
     header, read = open_table(path, wanted, asked["sheet"], asked["encoding"], findings)
     roles = Roles(header, asked, list(asked["like"].X) if asked["like"] else [], findings)
     findings.stop_if_any()
-    if findings.guessed_encoding:
-        findings.notes.append(
-            f"The file does not say how its text is encoded, and was read as {findings.guessed_encoding}."
-        )
     table = read(roles.to_read())
     for name in roles.outcome:
         if f"{name} (2)" in table and not table[name].equals(table[f"{name} (2)"]):
             raise InputError(f"Two different columns are called {name!r}. Rename one of them.")
-    table = blank_missing(
-        choose_rows(table, roles, findings), roles, not asked["no_default_missing"], findings
-    )
+    table = choose_rows(table, roles, findings)
+    table = blank_missing(table, roles, not asked["no_default_missing"], findings)
     if table.empty:
         raise InputError(f"{path.name} has a header but no patients.")
     if asked["rows_are_patients"]:
@@ -177,11 +163,7 @@ def _read_outcome(
     table: pd.DataFrame, roles: Roles, numbers: NumberReader, asked: dict[str, Any], findings: Findings
 ) -> tuple[pd.DataFrame, list[np.ndarray], str]:
     """The rows with an outcome, each outcome that could be meant, and its unit."""
-    named = {
-        EVENT: asked["event_value"],
-        COMPETING: asked["competing_value"],
-        CENSORED: asked["censored_value"],
-    }
+    named = {ending: asked[name] for ending, name in NAMED_BY.items()}
     readings = read_status(table[roles.event[0]], named, findings, optional=asked["like"] is not None)
     if roles.start:
         unit = asked["unit"] or "months"
@@ -189,19 +171,17 @@ def _read_outcome(
         findings.notes.append(f"Follow-up runs from {roles.start[0]!r} to {quote(roles.ends)}.")
     else:
         ends, unit = read_times(table, roles, numbers, findings), asked["unit"] or unit_in(roles.ends[0])
-        findings.notes.append(
-            f"Follow-up is column {quote(roles.ends)}{'' if unit else ', in an unknown unit'}."
-        )
+        caveat = "" if unit else ", in an unknown unit"
+        findings.notes.append(f"Follow-up is column {quote(roles.ends)}{caveat}.")
     times = first_filled(ends, readings[0], findings) if len(readings) == 1 else ends.bfill(axis=1).iloc[:, 0]
     usable = usable_rows(readings[0], times, roles, asked["drop_incomplete"], findings)
     if not usable.any():
         raise InputError("No row has both a time and an event.")
+    table, times = table[usable], times[usable]
     if not asked["rows_are_patients"]:
-        refuse_late_entry(table[usable], times[usable], roles, numbers, findings)
-    outcomes = [
-        make_outcome(times[usable], each[usable] == EVENT, each[usable] == COMPETING) for each in readings
-    ]
+        refuse_late_entry(table, times, roles, numbers, findings)
+    outcomes = [make_outcome(times, each[usable] == EVENT, each[usable] == COMPETING) for each in readings]
     if not all(y["event"].any() for y in outcomes):
         findings.stop_if_any()
         raise InputError(f"There are no events. This analysis needs at least {MIN_EVENTS}.")
-    return table[usable], outcomes, unit or "time units"
+    return table, outcomes, unit or "time units"

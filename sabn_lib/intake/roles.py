@@ -36,19 +36,14 @@ class Roles:
             self._by_column(asked[key], key != "where") for key in ("where", "missing", "not_missing")
         )
         self.keep = chosen + self.keep
-        unavailable = {*self.outcome, *self.prediction, *excluded}
-        self.features = (
-            chosen
-            if fixed
-            else [name for name in header if name not in unavailable and (not chosen or name in self.keep)]
-        )
+        available = set(self.keep if chosen else header) - {*self.outcome, *self.prediction, *excluded}
+        self.features = chosen if fixed else [name for name in header if name in available]
         self._check()
 
     def _find(self, wanted: Sequence[str], optional: bool = False) -> list[str]:
         if optional and self.keys is not None:
-            wanted = [
-                name for entry in wanted for name in (entry, *entry.split(",")) if name_key(name) in self.keys
-            ]
+            names = [name for entry in wanted for name in (entry, *entry.split(","))]
+            wanted = [name for name in names if name_key(name) in self.keys]
         try:
             return find_columns(self.header, wanted) if wanted else []
         except InputError as error:

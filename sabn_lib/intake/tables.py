@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-import pyreadstat
-from pyarrow import parquet
 
 from sabn_lib.encoding import MOST_ROWS, check_size
 from sabn_lib.errors import InputError
@@ -17,13 +15,8 @@ from sabn_lib.intake.findings import Findings, option
 from sabn_lib.intake.text import HEADER_WITHIN, Source, find_header, open_text, read_as_utf8
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-STATISTICAL: dict[str, Callable] = {
-    ".dta": pyreadstat.read_dta,
-    ".sas7bdat": pyreadstat.read_sas7bdat,
-    ".sav": pyreadstat.read_sav,
-    ".xpt": pyreadstat.read_xport,
-    ".zsav": pyreadstat.read_sav,
-}
+# The format, as pyreadstat's readers are named, of each suffix.
+STATISTICAL = {".dta": "dta", ".sas7bdat": "sas7bdat", ".sav": "sav", ".xpt": "xport", ".zsav": "sav"}
 
 
 def open_table(
@@ -35,7 +28,7 @@ def open_table(
     suffix = path.suffix.lower()
     with _naming_damage(path), path.open("rb") as file:
         if suffix in STATISTICAL:
-            header, load = _open_statistical(partial(STATISTICAL[suffix], path, encoding=encoding))
+            header, load = _open_statistical(path, STATISTICAL[suffix], encoding)
         elif suffix in (".parquet", ".pq"):
             header, load = _open_parquet(path)
         elif suffix != ".zip" and file.read(4) in WORKBOOK_MARKS:  # many an ".xls" is text
@@ -68,7 +61,10 @@ def _naming_damage(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name} cannot be read: {error}") from error
 
 
-def _open_statistical(read: Callable) -> Source:
+def _open_statistical(path: Path, kind: str, encoding: str | None) -> Source:
+    import pyreadstat  # slow to import, and most files are text
+
+    read = partial(getattr(pyreadstat, f"read_{kind}"), path, encoding=encoding)
     header = read(metadataonly=True)[1].column_names
 
     def load(positions: list[int]) -> pd.DataFrame:
@@ -81,6 +77,8 @@ def _open_statistical(read: Callable) -> Source:
 
 
 def _open_parquet(path: Path) -> Source:
+    from pyarrow import parquet  # likewise
+
     check_size(parquet.read_metadata(path).num_rows, 0)
     header = [name for name in parquet.read_schema(path).names if not name.startswith("__index_level_")]
 

@@ -24,6 +24,7 @@ from sabn_lib.intake.findings import Findings
 Source = tuple[Sequence[object], Callable[[list[int]], pd.DataFrame]]  # a header; its columns by position
 HEADER_WITHIN = 200  # rows
 BLOCK = 1 << 24  # bytes, which no row may exceed
+GUESSED = "The file does not say how its text is encoded, and was read as {}."
 
 
 def find_header(rows: Iterable[Sequence[object]], wanted: Sequence[str]) -> tuple[tuple, int, list[str]]:
@@ -53,7 +54,9 @@ def read_as_utf8(path: Path, encoding: str | None, findings: Findings) -> bytes:
         guess = chardet.detect(raw, max_bytes=len(raw) + 1, encoding_era=chardet.EncodingEra.MODERN_WEB)
         if (encoding := guess["encoding"]) is None:
             raise InputError(f"{path.name} is not text. Save it as CSV, Excel, Parquet, SAS, SPSS or Stata.")
-        findings.guessed_encoding = None if raw.isascii() or "utf" in encoding.lower() else encoding
+        if not raw.isascii() and "utf" not in encoding.lower():
+            findings.guessed_encoding = encoding
+            findings.notes.append(GUESSED.format(encoding))
     return raw.decode(encoding).removeprefix("\ufeff").encode()
 
 
