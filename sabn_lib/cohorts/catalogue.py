@@ -4,8 +4,6 @@ import numpy as np
 
 from sabn_lib.cohorts.bundled import read_gbsg2, read_whas500
 from sabn_lib.cohorts.cohort import Cohort, Patients, as_features
-from sabn_lib.cohorts.head_and_neck import read_radiation, read_surgical
-from sabn_lib.cohorts.tcga import read_tcga
 from sabn_lib.encoding import make_outcome
 from sabn_lib.errors import InputError
 
@@ -59,13 +57,10 @@ def load_cohort(name: str, endpoint: str = "os", *, whole_days: bool = True) -> 
 
 
 def _read(name: str, endpoint: str, whole_days: bool) -> Patients:
-    match name:
-        case "radiation":
-            return read_radiation(endpoint, whole_days)
-        case "surgical":
-            return read_surgical(endpoint, whole_days)
-        case "gbsg2":
-            return read_gbsg2()
-        case "whas500":
-            return read_whas500()
-    return read_tcga(name)
+    if name in ("gbsg2", "whas500"):
+        return read_gbsg2() if name == "gbsg2" else read_whas500()
+    from sabn_lib.cohorts import head_and_neck, tcga  # what they download with is slow to import
+
+    if name == "radiation":
+        return head_and_neck.read_radiation(endpoint, whole_days)
+    return head_and_neck.read_surgical(endpoint, whole_days) if name == "surgical" else tcga.read_tcga(name)

@@ -34,6 +34,8 @@ def _radiation_features(raw: pd.DataFrame) -> pd.DataFrame:
     t_stage = raw["T"].str.extract("(T[1-4])", expand=False)
     n_stage = group_levels(raw["N"], {"N0": "N0", "N1": "N1", "N2+": "N[23]"})
     sites = ["hypopharynx", "larynx", "nasopharynx", "oral cavity", "oropharynx"]
+    histologies = {"squamous": "squamous|verrucous", "adeno/basal": "adeno|basal"}
+    treatments = {"chemo-RT": "ChemoRT", "RT alone": "RT alone", "RT + EGFRI": "EGFRI"}
     return pd.DataFrame(
         {
             "age": raw["Age"],
@@ -46,12 +48,8 @@ def _radiation_features(raw: pd.DataFrame) -> pd.DataFrame:
             "n_stage": n_stage,
             "stage": raw["Stage"].replace("0", "I").str.extract("^(IV|I+)", expand=False),
             "hpv": group_levels(raw["HPV"], {"negative": "negative", "positive": "positive"}, "unknown"),
-            "histology": group_levels(
-                raw["Path"], {"squamous": "squamous|verrucous", "adeno/basal": "adeno|basal"}
-            ),
-            "treatment": group_levels(
-                raw["Tx Modality"], {"chemo-RT": "ChemoRT", "RT alone": "RT alone", "RT + EGFRI": "EGFRI"}
-            ),
+            "histology": group_levels(raw["Path"], histologies),
+            "treatment": group_levels(raw["Tx Modality"], treatments),
             "txn": t_stage.fillna("no T") + ", " + n_stage.fillna("no N"),
         }
     )

@@ -43,17 +43,13 @@ def read_recurrences(workbook: Path) -> pd.Series:
     return pd.concat(dates).groupby(level=0).min()
 
 
-def recurrence_digest(workbook: Path) -> str:
-    """A checksum of the recurrence dates alone, which survives saving the workbook again."""
-    dates = "".join(f"{patient} {date:%Y-%m-%d}\n" for patient, date in read_recurrences(workbook).items())
-    return hashlib.sha256(dates.encode()).hexdigest()
-
-
 def _has_the_same_recurrences(workbook: Path) -> bool:
+    """Check the recurrence dates alone, which survive saving the workbook again."""
     try:
-        return recurrence_digest(workbook) == _RECURRENCE_DIGEST
+        dates = "".join(f"{patient} {day:%Y-%m-%d}\n" for patient, day in read_recurrences(workbook).items())
     except (BadZipFile, KeyError, ValueError):  # not a workbook, or not this one: the caller says so
         return False
+    return hashlib.sha256(dates.encode()).hexdigest() == _RECURRENCE_DIGEST
 
 
 RADCURE = CohortFile(

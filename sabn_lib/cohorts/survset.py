@@ -1,16 +1,13 @@
 """The clinical cohorts of the SurvSet package, chosen by the rules of the chapter on many cohorts."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
 from sabn_lib.cohorts.cohort import Cohort, random_split
 from sabn_lib.encoding import make_outcome
 from sabn_lib.errors import InputError, require_extra
-
-if TYPE_CHECKING:
-    from SurvSet.data import SurvLoader
 
 FEWEST_PATIENTS, FEWEST_EVENTS, FEWEST_FEATURES, MOST_FEATURES = 250, 50, 3, 60
 # The last one's time is how long symptoms had lasted.
@@ -65,24 +62,22 @@ SUBJECTS = {
 TITLES = {name: f"{subject} ({name})" for subject, names in SUBJECTS.items() for name in names}
 
 
-def _loader() -> "SurvLoader":
+def _loader() -> Any:
     require_extra("book", "Reading SurvSet's cohorts", "SurvSet")
     from SurvSet.data import SurvLoader
 
     return SurvLoader()
 
 
-def _reason_to_leave_out(loader: "SurvLoader", entry: pd.Series) -> str | None:
+def _reason_to_leave_out(loader: Any, entry: pd.Series) -> str | None:
     if entry.name in NOT_HEALTH_FOLLOW_UP:
         return "Not follow-up to a health event"
     if entry["is_td"]:
         return "Features change over time"
     if entry.name in WITHIN_A_LARGER_SET:
         return "Shares patients with a larger set"
-    if (
-        entry["n"] < FEWEST_PATIENTS
-        or not FEWEST_FEATURES <= entry["n_fac"] + entry["n_num"] <= MOST_FEATURES
-    ):
+    n_features = entry["n_fac"] + entry["n_num"]
+    if entry["n"] < FEWEST_PATIENTS or not FEWEST_FEATURES <= n_features <= MOST_FEATURES:
         return "Too few patients, or too few or many features"
     table = loader.load_dataset(entry.name)["df"]
     if not table["pid"].is_unique:

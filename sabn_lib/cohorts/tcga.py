@@ -57,6 +57,5 @@ def read_tcga(name: str) -> Patients:
         return group_levels(raw[column], patterns, otherwise)
 
     X = pd.DataFrame({column: feature(column) for column in _FEATURES[name]})
-    return Patients(
-        X, raw["OS_STATUS"].str.startswith("1"), raw["OS_MONTHS"].astype(float), random_split(len(X))
-    )
+    died, months = raw["OS_STATUS"].str.startswith("1"), raw["OS_MONTHS"].astype(float)
+    return Patients(X, died, months, random_split(len(X)))
