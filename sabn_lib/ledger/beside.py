@@ -13,16 +13,6 @@ Format = str | Callable[[Any], str]
 Formats = Format | Mapping[Any, Format]
 Labels = Mapping[Any, str]
 
-VALUE_KEY = "Each cell has our value, then the paper's in parentheses if it prints one."
-BLANKET_KEY = 'Selected by us and by the paper ("both"), by one of us, or by neither (–).'
-OWN_BLANKET_KEY = "A dot (●) marks a selected feature."
-WHO_SELECTS = {
-    (True, True): "both",
-    (True, False): "ours only",
-    (False, True): "paper only",
-    (False, False): "–",
-}
-
 
 def values_beside(
     table: pd.DataFrame, paper: Mapping[str, str], prefix: Hashable, formats: Formats, labels: Labels
@@ -31,6 +21,7 @@ def values_beside(
 
     def cell(row: Hashable, column: Hashable, value: Any) -> str:
         form = formats.get(column, "{:.3f}") if isinstance(formats, Mapping) else formats
+        named = isinstance(formats, Mapping) and column in formats
         key = key_text((prefix, row, column))
         if isinstance(value, Interval):
             layout, keys = "{} [{}, {}]", [key, *(key_text((prefix, row, end)) for end in ("low", "high"))]
@@ -38,10 +29,7 @@ def values_beside(
             layout, keys = "{} ± {}", [f"{key} / mean", f"{key} / sd"]
         else:
             layout, keys, value = "{}", [key], [value]
-        layout = layout.replace(
-            " ", "\N{NO-BREAK SPACE}"
-        )  # a narrow cell breaks between ours and the paper's
-        named = isinstance(formats, Mapping) and column in formats
+        layout = layout.replace(" ", "\N{NO-BREAK SPACE}")  # so a cell breaks only before the paper's value
         ours = layout.format(*(_text(part, form, named) for part in value))
         theirs = [paper[key].replace("-", "−") for key in keys if key in paper]
         if not theirs:
@@ -59,9 +47,11 @@ def blankets_beside(
     """A row for each feature and a column for each of our blankets, saying who selects it."""
 
     def cell(feature: Hashable, name: str) -> str:
-        if name in theirs:
-            return WHO_SELECTS[feature in ours[name], feature in theirs[name]]
-        return "●" if feature in ours[name] else "–"
+        if name not in theirs:
+            return "●" if feature in ours[name] else "–"
+        if feature in ours[name]:
+            return "both" if feature in theirs[name] else "ours only"
+        return "paper only" if feature in theirs[name] else "–"
 
     rows = {label(feature): [cell(feature, name) for name in ours] for feature in features}
     return pd.DataFrame(rows, [_name(name, labels) for name in ours]).T.rename_axis("Feature")

@@ -19,6 +19,7 @@ CHANGED = (
 SET_ASIDE = (
     "The chapter that computes this ran at other parameters, or is from an earlier version of the book."
 )
+MOST_FAULTS = 20  # that a message lists
 Entries = list[dict[str, Any]]
 
 
@@ -46,9 +47,8 @@ class Gathered:
                 (rows.chapter != "") & (rows.verdict != MATCHES) & (rows.note == "")
             ),
         }
-        faults = [
-            f"{row.item}, {row.key}: {gap}" for gap, at in gaps.items() for row in rows[at].itertuples()
-        ]
+        names = rows["item"] + ", " + rows.key
+        faults = [f"{name}: {gap}" for gap, at in gaps.items() for name in names[at]]
         for kind, entries in {"Claim": self.claims, "Disagreement": self.disagreements}.items():
             numbers = [entry["number"] for entry in entries]
             for number in range(1, max(numbers, default=0) + 1):
@@ -74,20 +74,17 @@ def gather(root: Path) -> Gathered:
             set_aside.append(chapter)
 
     values = values_to_compare(root)
-    values = values.iloc[sorted(range(len(values)), key=lambda row: _paper_order(values["item"][row]))]
+    values = values.sort_values("item", key=lambda items: items.map(_paper_order), kind="stable")
     rows = values.merge(judge_rows(found["rows"], values), how="left")
     # A reader whose software gives other numbers gets a book that says so, not a failure.
     before = _beside_stored(rows, root)
     used_to_match = (before.verdict_stored == MATCHES) | (before.note_stored == CHANGED)
     rows.loc[used_to_match & (rows.verdict != MATCHES) & (rows.note == ""), "note"] = CHANGED
     unrecorded = {"verdict": NOT_COMPARABLE, "note": SET_ASIDE if set_aside else ""}
-    rows = rows.astype(object).where(
-        rows.notna(), pd.Series(unrecorded).reindex(rows.columns, fill_value=""), axis=1
-    )
-    claims, disagreements = (
-        sorted(found[part], key=lambda entry: entry["number"]) for part in ("claims", "disagreements")
-    )
-    return Gathered(rows, claims, found["causes"], disagreements, set_aside)
+    rows = rows.fillna(unrecorded).fillna("")
+    for numbered in found["claims"], found["disagreements"]:
+        numbered.sort(key=lambda entry: entry["number"])
+    return Gathered(rows, found["claims"], found["causes"], found["disagreements"], set_aside)
 
 
 def check_verdicts(root: Path) -> None:
@@ -109,20 +106,18 @@ def check_verdicts(root: Path) -> None:
     )
 
 
-def refuse(heading: str, faults: list[str], most: int = 20) -> None:
+def refuse(heading: str, faults: list[str]) -> None:
     """Raise if there are any faults, listing the first few."""
     if faults:
-        more = [f"and {len(faults) - most} more"] if len(faults) > most else []
-        raise InputError("\n  ".join([heading, *faults[:most], *more]))
+        more = [f"and {len(faults) - MOST_FAULTS} more"] if len(faults) > MOST_FAULTS else []
+        raise InputError("\n  ".join([heading, *faults[:MOST_FAULTS], *more]))
 
 
 def _beside_stored(rows: pd.DataFrame, root: Path) -> pd.DataFrame:
     path = root / "book" / "ledger.csv"
-    stored = (
-        pd.read_csv(path, dtype=str, keep_default_na=False)
-        if path.exists()
-        else pd.DataFrame(columns=COLUMNS)
-    )
+    stored = pd.DataFrame(columns=COLUMNS)
+    if path.exists():
+        stored = pd.read_csv(path, dtype=str, keep_default_na=False)
     return rows.merge(stored, how="left", on=["item", "key"], suffixes=("", "_stored"))
 
 

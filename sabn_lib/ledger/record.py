@@ -11,26 +11,17 @@ from IPython.display import display
 
 from sabn_lib.display import say, show_table
 from sabn_lib.errors import InputError
-from sabn_lib.ledger.beside import (
-    BLANKET_KEY,
-    OWN_BLANKET_KEY,
-    VALUE_KEY,
-    Formats,
-    Labels,
-    blankets_beside,
-    values_beside,
-)
+from sabn_lib.ledger.beside import Formats, Labels, blankets_beside, values_beside
 from sabn_lib.ledger.values import key_text, printed, published_blanket, values_to_compare
 from sabn_lib.ledger.verdicts import DIFFERS, MATCHES, NOT_COMPARABLE, Computed, judge, judge_claim
 
 MIME_TYPE = "application/vnd.sabn.ledger+json"
 COLUMNS = ["item", "key", "published", "computed", "verdict", "note", "uses"]
 Uses = Literal["", "paper's lists", "our search"]
-USES = {
-    "": "",
-    "paper's lists": "the paper's feature lists",
-    "our search": "our own search, end to end",
-}
+USES = {"paper's lists": "the paper's feature lists", "our search": "our own search, end to end"}
+VALUE_KEY = "Each cell has our value, then the paper's in parentheses if it prints one."
+BLANKET_KEY = 'Selected by us and by the paper ("both"), by one of us, or by neither (–).'
+OWN_BLANKET_KEY = "A dot (●) marks a selected feature."
 
 
 class Ledger:
@@ -104,13 +95,10 @@ class Ledger:
             return
         if text not in self._keys(item):
             raise self._unknown(item, text)
-        self._rows[item, text] = {
-            "item": item,
-            "key": text,
-            "computed": _plain(computed),
-            "note": note,
-            "uses": "our search" if isinstance(computed, list | set | frozenset) else uses,
-        }
+        if isinstance(computed, list | set | frozenset):
+            computed, uses = "; ".join(sorted(computed)), "our search"
+        row = {"item": item, "key": text, "computed": _plain(computed), "note": note, "uses": uses}
+        self._rows[item, text] = row
 
     def record_many(
         self,
@@ -141,14 +129,9 @@ class Ledger:
         anchor = "cause-" + re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
         if any(cause["anchor"] == anchor and cause["text"] != text for cause in self._causes.values()):
             anchor += f"-{len(self._causes)}"
-        heading = f"{'Why it differs' if known else 'Cause not known'}. {title.rstrip('.')}."
-        self._box(anchor, f"**{heading}** {text}")
-        self._causes[text] = {
-            "anchor": anchor,
-            "title": title.rstrip("."),
-            "text": text,
-            "known": bool(known),
-        }
+        title = title.rstrip(".")
+        self._box(anchor, f"**{'Why it differs' if known else 'Cause not known'}. {title}.** {text}")
+        self._causes[text] = {"anchor": anchor, "title": title, "text": text, "known": bool(known)}
         return text
 
     def disagreement(self, number: int, title: str, text: str) -> str:
@@ -220,14 +203,13 @@ class Ledger:
         return self._values.key[self._values["item"] == item].tolist()
 
     def _unknown(self, item: str, key: str) -> InputError:
-        nearest = "".join(
-            f" The nearest is {each!r}." for each in get_close_matches(key, self._keys(item), 1)
-        )
+        close = get_close_matches(key, self._keys(item), 1)
+        nearest = f" The nearest is {close[0]!r}." if close else ""
         return InputError(f"data/published has no value {key!r} to compare for {item}.{nearest}")
 
 
 def _describe(uses: str, opening: str = "") -> str:
-    if uses not in USES:
+    if uses not in ("", *USES):
         raise InputError(f"""uses must be "paper's lists" or "our search", not {uses!r}.""")
     return f"{opening} {USES[uses]}." if uses else ""
 
@@ -245,8 +227,6 @@ def judge_rows(rows: list[dict[str, Any]], values: pd.DataFrame) -> pd.DataFrame
 
 def _plain(value: Any) -> Computed:
     """A value that JSON can hold. Six digits keep floating-point noise out of the stored chapter."""
-    if isinstance(value, list | set | frozenset):
-        return "; ".join(sorted(value))
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float):
         return float(f"{value:.6g}") if np.isfinite(value) else None

@@ -12,19 +12,7 @@ from sabn_lib.display import escape, join_words, label, list_labels
 from sabn_lib.ledger.gather import Entries, Gathered, gather, refuse
 from sabn_lib.ledger.record import COLUMNS
 from sabn_lib.ledger.stored import find_exhibits
-from sabn_lib.ledger.verdicts import (
-    DIFFERS,
-    DOES_NOT_HOLD,
-    HOLDS,
-    HOLDS_IN_PART,
-    KINDS,
-    MATCHES,
-    NOT_COMPARABLE,
-    judge_claim,
-    members,
-)
-
-PLURALS = {HOLDS: "hold", HOLDS_IN_PART: "hold in part", DOES_NOT_HOLD: "do not hold"}
+from sabn_lib.ledger.verdicts import DIFFERS, KINDS, MATCHES, NOT_COMPARABLE, PLURALS, judge_claim, members
 
 
 def write_ledger(root: Path) -> None:
@@ -113,9 +101,8 @@ def _notes(gathered: Gathered) -> Entries:
     for row in others.drop_duplicates("note").itertuples():
         unplaced = {"title": f"A note on {row.item}", "chapter": row.chapter, "anchor": "", "known": True}
         cause = shown.get(row.note, unplaced)
-        notes.setdefault(
-            row.note, cause | {"text": row.note, "kind": "known" if cause["known"] else "unknown"}
-        )
+        kind = "known" if cause["known"] else "unknown"
+        notes.setdefault(row.note, cause | {"text": row.note, "kind": kind})
     return [
         note | {"label": f"why-{number}", "rows": others[others.note == text].to_dict("records")}
         for number, (text, note) in enumerate(notes.items(), start=1)

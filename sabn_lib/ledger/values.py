@@ -17,10 +17,8 @@ REPRINT = "reprint"  # the kind of a value that the paper prints a second time
 def read_published(root: Path | None = None) -> pd.DataFrame:
     """Every published value, with the columns ``item``, ``key``, ``published`` (text) and ``kind``."""
     files = sorted(((root or book_sources()) / "data" / "published").glob("*.csv"))
-    values = pd.concat(
-        [pd.read_csv(file, dtype=str, keep_default_na=False, comment="#") for file in files],
-        ignore_index=True,
-    )[["item", "key", "published", "kind"]]
+    tables = [pd.read_csv(file, dtype=str, keep_default_na=False, comment="#") for file in files]
+    values = pd.concat(tables, ignore_index=True)[["item", "key", "published", "kind"]]
     is_flag = values.kind == "statement"
     readable = values.published.isin(FLAGS).where(is_flag, values.published.str.fullmatch(NUMBER))
     readable |= values.kind.isin(["blanket", REPRINT])
@@ -68,6 +66,6 @@ def key_text(key: Hashable) -> str:
 
 
 def _parse(text: str) -> bool | int | float | str:
-    if text[0] in "<>" or not re.fullmatch(NUMBER, text):
+    if text.startswith(("<", ">")) or not re.fullmatch(NUMBER, text):
         return FLAGS.get(text, text)
     return int(text) if text.isdigit() else float(text)

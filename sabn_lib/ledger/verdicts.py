@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 MATCHES, DIFFERS, NOT_COMPARABLE = "matches", "differs", "not comparable"
 HOLDS, HOLDS_IN_PART, DOES_NOT_HOLD = "holds", "holds in part", "does not hold"
+PLURALS = {HOLDS: "hold", HOLDS_IN_PART: "hold in part", DOES_NOT_HOLD: "do not hold"}
 Computed = bool | int | float | str | None
 
 

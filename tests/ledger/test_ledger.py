@@ -67,6 +67,11 @@ def test_published_values_are_typed_and_keep_their_printed_form(root):
     assert printed("Table 10")["a / ratio"] == "1.50"
 
 
+def test_a_published_blanket_may_be_empty(root):
+    (root / "data" / "published" / "more.csv").write_text("item,key,published,kind\nTable 3,none,,blanket\n")
+    assert published("Table 3")["none"] == ""
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
