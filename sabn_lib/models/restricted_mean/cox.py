@@ -25,9 +25,8 @@ class _Estimate(NamedTuple):
 
     def variance(self, covariance: np.ndarray) -> float:
         sampling = self.by_patient.var(ddof=1) / len(self.by_patient)
-        return (
-            sampling + self.by_event @ self.by_event + self.by_coefficient @ covariance @ self.by_coefficient
-        )
+        of_coefficients = self.by_coefficient @ covariance @ self.by_coefficient
+        return sampling + self.by_event @ self.by_event + of_coefficients
 
 
 def _survival(log_hazard: np.ndarray) -> np.ndarray:
@@ -74,10 +73,8 @@ class CoxMeans:
 
     def _standardise(self, completion: int, setting: np.ndarray, tau: float) -> _Estimate:
         coded, inference, own = self._model.coded, self._model.inference, self._own
-        coefficients, fitted = (
-            inference.estimates[completion],
-            (coded.matrix(completion), inference.rows, coded.risk_sets),
-        )
+        coefficients = inference.estimates[completion]
+        fitted = coded.matrix(completion), inference.rows, coded.risk_sets
         matrix, point = fitted[0][inference.rows].T, evaluate(*fitted, coefficients)
         others, typical = coefficients.copy(), np.median(point.baseline)
         others[own] = 0

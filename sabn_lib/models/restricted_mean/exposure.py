@@ -8,6 +8,7 @@ import numpy as np
 
 from sabn_lib.errors import InputError
 from sabn_lib.models.inference import Overlaps
+from sabn_lib.models.plain import level_code
 from sabn_lib.search import Sample
 
 EXPOSURE = 0  # its number among a sample's features: first, so that of two duplicates it is the one kept
@@ -27,22 +28,18 @@ def choose_settings(sample: Sample, at: Iterable[Any] | None, reference: Any) ->
     """The levels or values asked for, or the usual ones."""
     name, levels, values = sample.names[EXPOSURE], sample.levels[EXPOSURE], sample.values[EXPOSURE]
     distinct = np.unique(values)
+    present = [] if levels is None else [levels[code] for code in distinct]
     if at is not None:
         wanted = np.atleast_1d(at).tolist() if np.isscalar(at) else list(at)
-    elif levels is not None:
-        wanted = [levels[code] for code in distinct]
     else:
-        wanted = _usual_values(values, distinct)
+        wanted = present or _usual_values(values, distinct)
     if not wanted:
         raise InputError("at must name at least one level.")
     if reference is not None:
-        wanted.insert(0, reference)
+        wanted = [reference, *wanted]
     if levels is not None:
-        present = [levels[code] for code in distinct]
-        if unknown := [level for level in wanted if level not in present]:
-            raise InputError(f"{name!r} has no level {unknown[0]!r}. Its levels are {present}.")
-        codes = list(dict.fromkeys(map(levels.index, wanted)))
-        return Settings([levels[code] for code in codes], np.array(codes), True)
+        places = list(dict.fromkeys(level_code(name, present, level) for level in wanted))
+        return Settings([present[place] for place in places], distinct[places], True)
     low, high = distinct[[0, -1]]
     if outside := [value for value in wanted if not isinstance(value, Real) or not low <= value <= high]:
         raise InputError(f"{name!r} runs from {low:g} to {high:g}, so it cannot be set to {outside[0]!r}.")

@@ -60,9 +60,8 @@ class _Correction:
 
     def apply(self, predicted: np.ndarray, own: np.ndarray, others: np.ndarray) -> _Mean:
         """The corrected mean when everyone has the exposure's columns ``own``."""
-        by_patient = (
-            predicted + own @ self._coefficients[: len(own)] + self._coefficients[len(own) :] @ others
-        )
+        of_own, of_others = np.split(self._coefficients, [len(own)])
+        by_patient = predicted + own @ of_own + of_others @ others
         shares = np.r_[own, others.mean(axis=1)] @ self._solver
         influence = shares * self._errors + (by_patient - by_patient.mean()) / len(by_patient)
         return _Mean(by_patient.mean(), influence, shares)
@@ -119,9 +118,8 @@ class RobustMeans:
     def _adjusting_rows(self, tau: float) -> list[int]:
         """The design's rows to adjust for: every curve if the events allow, or else those that are clear."""
         size = len(self._coded.matrix())
-        regression = FormRegression(
-            self._coded, shrinkage(size, self._coded.risk_sets.size) / len(self.sample.time)
-        )
+        penalty = shrinkage(size, self._coded.risk_sets.size) / len(self.sample.time)
+        regression = FormRegression(self._coded, penalty)
         if (self.sample.event & (self.sample.time < tau)).sum() >= EVENTS_PER_COLUMN * size:
             terms = tuple(Term(feature, curved=True) for feature in self._adjusters)
         else:
@@ -133,10 +131,8 @@ class RobustMeans:
         self, others: np.ndarray, settings: Settings, tau: float, without_peers: np.ndarray
     ) -> Iterator[_Mean]:
         distinct, codes = np.unique(self.sample.values[EXPOSURE], return_inverse=True)
-        members, shown = (
-            codes == np.arange(len(distinct))[:, None],
-            np.searchsorted(distinct, settings.values),
-        )
+        members = codes == np.arange(len(distinct))[:, None]
+        shown = np.searchsorted(distinct, settings.values)
         groups = [np.flatnonzero(flags) for flags in members]
         lost, chances = TimeLost(self.sample, others, groups, tau), relative_chances(others, groups)
         without_peers += (chances[shown] < UNLIKELY).mean(axis=1)
@@ -156,9 +152,8 @@ class RobustMeans:
         columns = design.block(EXPOSURE, settings.values).T
         for setting, weights in zip(columns, _nearness(values, settings.values), strict=True):
             predicted = lost.predicted(0, np.vstack([setting[:, None].repeat(n, axis=1), others]))
-            yield _Correction(*observed, residuals, weights).apply(
-                predicted, np.r_[1, setting], np.vstack([shared, setting[0] * frailty])
-            )
+            correction = _Correction(*observed, residuals, weights)
+            yield correction.apply(predicted, np.r_[1, setting], np.vstack([shared, setting[0] * frailty]))
 
     def _moments(self, means: Iterator[_Mean], tau: float) -> Iterator[tuple[float, ...]]:
         """What ``score_intervals`` needs to know of each mean."""

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from sabn_lib.scores import RiskSets, derivatives, evaluate, risk_order, survival_risk_sets, symmetric
 from sabn_lib.search import shrinkage
 
-LARGEST_LOG = 30  # of a hazard ratio; beyond it every chance has rounded to 0 or 1
+DECISIVE_LOG_RATIO = 30  # beyond this log hazard ratio, every chance has rounded to 0 or 1
 CERTAIN = 1 - 1e-12  # stands for a chance of one, whose hazard is infinite
 
 
@@ -25,6 +25,10 @@ class _Stratum(NamedTuple):
     matrix: np.ndarray
     risk_sets: RiskSets
     event_times: np.ndarray
+
+
+def _ratio(log_ratio: np.ndarray) -> np.ndarray:
+    return np.exp(np.clip(log_ratio, -DECISIVE_LOG_RATIO, DECISIVE_LOG_RATIO))
 
 
 class StratifiedCox:
@@ -55,21 +59,17 @@ class StratifiedCox:
             return value / n_events, slope / n_events
 
         def curvature(at: np.ndarray) -> np.ndarray:
-            parts = [
-                derivatives(s.matrix, columns, throughout, s.risk_sets, at, throughout)[1] for s in strata
-            ]
+            parts = [derivatives(m, columns, throughout, sets, at, throughout)[1] for m, sets, _ in strata]
             return (symmetric(np.sum(parts, axis=0)) + ridge * np.eye(len(at))) / n_events
 
         found = minimize(loss, self.coefficients, method="trust-exact", jac=True, hess=curvature, tol=1e-6)
         if not found.success:
-            raise RuntimeError(
-                f"A stratified Cox model of {n_events} events did not converge: {found.message}"
-            )
+            raise RuntimeError(f"A stratified Cox fit to {n_events} events did not converge: {found.message}")
         self.coefficients = found.x
 
     def ratios(self, matrix: np.ndarray) -> np.ndarray:
         """Each patient's hazard ratio."""
-        return np.exp(np.clip(self.coefficients @ matrix, -LARGEST_LOG, LARGEST_LOG))
+        return _ratio(self.coefficients @ matrix)
 
     def baseline(self, group: int) -> Baseline:
         """Efron's steps, stretched so that with no features they give Kaplan-Meier's curve exactly."""
@@ -81,4 +81,4 @@ class StratifiedCox:
             for at in (self.coefficients, 0 * self.coefficients)
         )
         crude = -np.log1p(-np.minimum(np.exp(null), CERTAIN))
-        return Baseline(times[::-1], crude * np.exp(np.clip(fitted - null, -LARGEST_LOG, LARGEST_LOG)), crude)
+        return Baseline(times[::-1], crude * _ratio(fitted - null), crude)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from sabn_lib.encoding import Missing, as_frame, as_names, check_survival
+from sabn_lib.encoding import Missing, as_frame, as_names, check_survival, require_columns
 from sabn_lib.errors import InputError
 from sabn_lib.models.restricted_mean.cox import CoxMeans
 from sabn_lib.models.restricted_mean.exposure import EXPOSURE, Settings, choose_settings
@@ -148,11 +148,10 @@ def rmst(
 
 def _chosen_columns(X: pd.DataFrame, exposure: Hashable, adjust: Iterable[Hashable] | None) -> pd.DataFrame:
     """The exposure and then the adjustment set."""
-    others = X.columns if adjust is None else [adjust] if isinstance(adjust, str) else adjust
-    names = [exposure, *others]
-    if absent := [name for name in names if not isinstance(name, Hashable) or name not in X]:
-        raise InputError(f"X has no column {absent[0]!r}. Its columns are {list(X.columns)}.")
-    return X[list(dict.fromkeys(names))]
+    others = X.columns if adjust is None else [adjust] if isinstance(adjust, str) else list(adjust)
+    require_columns(X, [exposure], "exposure")
+    require_columns(X, others, "adjust")
+    return X[list(dict.fromkeys([exposure, *others]))]
 
 
 def _check_tau(event: np.ndarray, time: np.ndarray, tau: float) -> None:

@@ -11,12 +11,12 @@ from sabn_lib.search import Sample
 N_BLOCKS = 64  # of events, at most. Pairing each patient with each event would take quadratic time.
 
 
-class _Blocks(NamedTuple):
-    """A group's hazards, lumped into a few jumps."""
+class _Block(NamedTuple):
+    """Some of a group's events, lumped into one jump of its hazards."""
 
-    times: np.ndarray
-    steps: np.ndarray  # by cause and jump
-    losses: np.ndarray  # the mean time lost by an event in each
+    time: float
+    steps: np.ndarray  # by cause
+    loss: float  # the mean time lost by an event in it
 
 
 class TimeLost:
@@ -37,7 +37,7 @@ class TimeLost:
         self._censoring = StratifiedCox(matrix, groups, ~self._is_known, self._exit)
         self._blocks = [self._lump(group) for group in range(len(groups))]
 
-    def _lump(self, group: int) -> _Blocks:
+    def _lump(self, group: int) -> list[_Block]:
         baselines = [cause.baseline(group) for cause in self._causes]
         times = np.unique(np.concatenate([baseline.times for baseline in baselines]))
         block = np.arange(len(times))
@@ -46,20 +46,15 @@ class TimeLost:
             block = np.unique((N_BLOCKS * progress).astype(int), return_inverse=True)[1]
         sizes = np.bincount(block)
         places = [block[np.searchsorted(times, baseline.times)] for baseline in baselines]
-        steps = np.array(
-            [np.bincount(at, b.steps, len(sizes)) for at, b in zip(places, baselines, strict=True)]
-        )
-        return _Blocks(
-            times[sizes.cumsum() - 1 - sizes // 2], steps, self._tau - np.bincount(block, times) / sizes
-        )
+        steps = [np.bincount(at, each.steps, len(sizes)) for at, each in zip(places, baselines, strict=True)]
+        middles = times[sizes.cumsum() - 1 - sizes // 2]
+        return list(map(_Block, middles, np.transpose(steps), self._tau - np.bincount(block, times) / sizes))
 
     def _changes(self, group: int, matrix: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
         """From the last jump back: its time, and how far outliving it lowers the loss that is expected."""
-        blocks, ratios = self._blocks[group], np.array([cause.ratios(matrix) for cause in self._causes])
+        ratios = np.array([cause.ratios(matrix) for cause in self._causes])
         ahead = np.zeros(matrix.shape[1])
-        for time, steps, loss in zip(
-            blocks.times[::-1], blocks.steps.T[::-1], blocks.losses[::-1], strict=True
-        ):
+        for time, steps, loss in self._blocks[group][::-1]:
             hazard = steps @ ratios
             change = np.expm1(-hazard) * (ahead - loss * steps[0] * ratios[0] / hazard)
             ahead += change
