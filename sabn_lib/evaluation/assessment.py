@@ -79,10 +79,8 @@ def _auc(status: Status, risk: np.ndarray) -> Estimate:
     beats = (np.cumsum(controls) - controls / 2) / controls.sum()
     is_beaten = 1 - (np.cumsum(cases) - cases / 2) / cases.sum()
     auc = float(cases @ beats / cases.sum())
-    shift = np.where(
-        status.case, (beats[place] - auc) / cases.sum(), (is_beaten[place] - auc) / controls.sum()
-    )
-    return Estimate(auc, status.influence(len(risk) * shift))
+    as_case, as_control = (beats[place] - auc) / cases.sum(), (is_beaten[place] - auc) / controls.sum()
+    return Estimate(auc, status.influence(len(risk) * np.where(status.case, as_case, as_control)))
 
 
 def estimates(status: Status, risk: np.ndarray) -> dict[str, Estimate]:

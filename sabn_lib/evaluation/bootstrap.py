@@ -11,7 +11,7 @@ from sabn_lib.scores import concordance, resampled_concordance
 
 
 class Interval(NamedTuple):
-    """An estimate with its 95% percentile interval. A format applies to all three: ``f"{gap:+.3f}"``."""
+    """An estimate with its 95% interval. A format applies to all three: ``f"{gap:+.3f}"``."""
 
     estimate: float
     low: float
@@ -28,7 +28,7 @@ class Interval(NamedTuple):
 class ConcordanceBootstrap:
     """The C-index of each named risk score on the same resamples of the test patients.
 
-    The models are not refitted, so the intervals leave out the chance in training and in feature selection.
+    No model is refitted, so the percentile intervals leave out the chance in training and in selection.
     """
 
     def __init__(

@@ -22,6 +22,7 @@ from sabn_lib.encoding import (
     check_survival,
     make_outcome,
     merge_rare_levels,
+    takes_any_column,
 )
 from sabn_lib.errors import InputError
 from sabn_lib.scores import concordance
@@ -139,6 +140,6 @@ class LassoCox(SelectorMixin, BaseEstimator):
         return self.path_.loc[self.penalty_].to_numpy()
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        tags = takes_any_column(super().__sklearn_tags__())
+        tags.target_tags.required = True
         return tags

@@ -46,9 +46,8 @@ def design_cost(
     lost : float
         The share of patients lost to follow-up in each unit of time.
     """
-    if not all(
-        isinstance(each, Real) and 0 <= each < np.inf for each in (risk, horizon, accrual, follow_up, lost)
-    ):
+    given = risk, horizon, accrual, follow_up, lost
+    if not all(isinstance(each, Real) and 0 <= each < np.inf for each in given):
         raise InputError("The risk, the three lengths of time and the share lost must be numbers, 0 or more.")
     if not 0 < risk < 1 or lost >= 1:
         raise InputError("The risk must be above 0 and under 1, and the share lost under 1.")

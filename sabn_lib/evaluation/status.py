@@ -62,10 +62,8 @@ class Status:
         event, time = check_survival(y, min_events=0)
         self.case, self.weights = event & (time <= horizon), np.zeros(len(y))
         lost, time = ~event & ~competing_events(y) & (time < horizon), np.minimum(time, horizon)
-        codes = label_codes(strata, len(y))
-        self._strata = [
-            _Censoring(rows, time, lost) for rows in pd.Series(codes).groupby(codes).indices.values()
-        ]
+        codes = pd.Series(label_codes(strata, len(y)))
+        self._strata = [_Censoring(rows, time, lost) for rows in codes.groupby(codes).indices.values()]
         for stratum in self._strata:
             self.weights[stratum.rows] = stratum.weights
         self.is_complete = bool(abs(self.weights.sum() - len(y)) < 0.5)

@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from sabn_lib import InputError, assess, calibration_curve, decision_curve, make_outcome
+from sabn_lib.encoding import censoring_weights
 from sabn_lib.evaluation.assessment import estimates
 from sabn_lib.evaluation.status import Status
 
@@ -47,6 +48,11 @@ def test_observed_risk_and_slope_agree_with_r(row):
     assert status.mean(status.case).error == pytest.approx(row.error, rel=1e-3)
     by_site = assess(y, RISK, HORIZON, strata=COHORT["site"])
     assert by_site.loc["observed", "estimate"] == pytest.approx(row.risk_by_site)
+
+
+@pytest.mark.parametrize("horizon", [36, HORIZON])
+def test_risks_are_judged_with_the_weights_that_a_classifier_is_fitted_with(horizon):
+    np.testing.assert_allclose(Status(Y, horizon).weights, censoring_weights(Y, horizon))
 
 
 def test_net_benefit_agrees_with_dcurves_and_with_r_under_competing_events():
