@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import distributions
 from pathlib import Path
 
+LIBRARY = Path(__file__).parents[1]
+
 
 @dataclass(frozen=True)
 class Record:
@@ -53,7 +55,7 @@ def fingerprint(files: Iterable[Path], *texts: str) -> str:
 
 def shared_fingerprint(root: Path, cohort_files: Iterable[Path]) -> str:
     """What every chapter may depend on: the library, published values, cohort files and packages."""
-    library = sorted(Path(__file__).parents[1].rglob("*.py"))
+    library = [path for kind in ("py", "pyi", "html") for path in sorted(LIBRARY.rglob(f"*.{kind}"))]
     published = [*sorted((root / "data" / "published").glob("*")), root / "book" / "run_times.json"]
     packages = sorted({f"{package.name}=={package.version}" for package in distributions()})
     return fingerprint([*library, *published, *cohort_files], sys.version, *packages)

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from sabn_lib.book import build, chapters
+from sabn_lib.book import build, chapters, records
 from sabn_lib.book.build import update_chapters
 from sabn_lib.book.records import Record, write_record
 from sabn_lib.cohorts import files
@@ -53,6 +53,15 @@ def mirror(book, monkeypatch):
         monkeypatch.delenv("SABN_OFFLINE")
         yield server
         server.shutdown()
+
+
+@pytest.mark.parametrize("name", ["calculator.py", "calculator.html", "__init__.pyi"])
+def test_any_source_of_the_library_is_among_what_a_chapter_depends_on(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "LIBRARY", tmp_path)
+    (tmp_path / name).write_text("before")
+    before = records.shared_fingerprint(tmp_path, [])
+    (tmp_path / name).write_text("after")
+    assert records.shared_fingerprint(tmp_path, []) != before
 
 
 def test_only_what_changed_is_executed_again(book):
