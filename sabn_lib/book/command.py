@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NN",
         help="execute only these chapters, by number, and use the stored copies of the others",
     )
-    parser.add_argument("--offline", action="store_true", help="never download a cohort file")
+    parser.add_argument("--offline", action="store_true", help="never download anything")
     parser.add_argument(
         "--strict",
         action="store_true",

@@ -6,18 +6,9 @@ from string import Template
 from IPython.display import HTML, display
 
 
-def calculator_html(risk: float, horizon: float, accrual: float, follow_up: float, lost: float) -> str:
-    page = Template(files("sabn_lib.display").joinpath("calculator.html").read_text(encoding="utf-8"))
-    start = {
-        "risk": 100 * risk,
-        "horizon": horizon,
-        "accrual": accrual,
-        "follow_up": follow_up,
-        "lost": 100 * lost,
-    }
-    return page.substitute({name: f"{value:g}" for name, value in start.items()})
-
-
 def show_calculator(risk: float, horizon: float, accrual: float, follow_up: float, lost: float = 0.0) -> None:
     """Show ``design_cost`` as a form that starts at these values, with times in years."""
-    display(HTML(calculator_html(risk, horizon, accrual, follow_up, lost)))
+    page = Template(files("sabn_lib.display").joinpath("calculator.html").read_text(encoding="utf-8"))
+    years = {"horizon": horizon, "accrual": accrual, "follow_up": follow_up}
+    percentages = {"risk": 100 * risk, "lost": 100 * lost}
+    display(HTML(page.substitute({name: f"{value:g}" for name, value in (years | percentages).items()})))

@@ -9,7 +9,6 @@ from lifelines import KaplanMeierFitter
 from lifelines.plotting import add_at_risk_counts
 from matplotlib.axes import Axes
 from matplotlib.ticker import MultipleLocator
-from sksurv.nonparametric import cumulative_incidence_competing_risks
 
 from sabn_lib.display.style import GREY, PALETTE
 from sabn_lib.encoding import check_survival, competing_events
@@ -70,6 +69,8 @@ def draw_survival(
 
 
 def _draw_incidence(y: np.ndarray, ax: Axes, colour: str) -> None:
+    from sksurv.nonparametric import cumulative_incidence_competing_risks  # slow to import
+
     event, time = check_survival(y, min_events=0)
     competing = competing_events(y)
     if event.any() and competing.any():

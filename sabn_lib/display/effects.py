@@ -150,8 +150,7 @@ def draw_rmst(
         ax.annotate(text, (estimate, row), (0, 4), textcoords="offset points", ha="center", size=8, color=INK)
     ax.set_ylim(len(table) - 0.6, -0.75)
     ax.set_title(label(table.index.name), parse_math=False)
-    measure = table.attrs.get("measure", "event-free time")
-    ax.set_xlabel(f"Mean {measure} out of {tau:g} {unit}", parse_math=False)
+    ax.set_xlabel(f"Mean {table.attrs['measure']} out of {tau:g} {unit}", parse_math=False)
     return ax
 
 

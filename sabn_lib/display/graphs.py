@@ -28,6 +28,7 @@ ROW_INCHES = 0.33
 # Across the axes, from 0 to 1: the left and right sides of the features, and of the outcome.
 LEFT, RIGHT, OUTCOME_LEFT, OUTCOME_RIGHT = 0.34, 0.66, 0.86, 0.99
 PALE_BLUE, PALE_GREY = "#E3F0F8", "#F2F2F2"
+ARC_STYLE: dict[str, Any] = {"color": "#737373", "linewidth": 0.9}
 
 
 def draw_network(
@@ -160,7 +161,7 @@ def _draw_arcs(ax: Axes, y: dict, arcs: list[Edge]) -> dict[Edge, Artist]:
         start, end = port(parent, child), port(child, parent)
         reach = LEFT - 0.04 - 0.4 * abs(start - end) / longest
         points = [(LEFT, start), (reach, start), (reach, end), (LEFT, end)]
-        arrows[parent, child] = _draw_arrow(ax, points, "-|>", color="#737373", linewidth=0.9)
+        arrows[parent, child] = _draw_arrow(ax, points, "-|>", **ARC_STYLE)
     return arrows
 
 
@@ -179,7 +180,7 @@ def _draw_outcome_edges(
         points = [(RIGHT, y[name]), (middle, y[name]), (middle, port), (OUTCOME_LEFT, port)]
         edge = (OUTCOME, name) if heads[name] == "<|-" else (name, OUTCOME)
         arrows[edge] = _draw_arrow(ax, points, heads[name], **(indirect if heads[name] == "-" else direct))
-    keys = [Line2D([], [], color="#737373", linewidth=0.9, label="Edge between features")]
+    keys = [Line2D([], [], label="Edge between features", **ARC_STYLE)]
     if any(heads[name] != "-" for name in joined):
         keys.append(Line2D([], [], label="Edge at survival", **direct))
     if "-" in heads.values():

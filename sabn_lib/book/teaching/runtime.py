@@ -1,6 +1,5 @@
 """The page's Python: fetched through npm and pip as the user has them set up, checked, and cached."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -91,4 +90,4 @@ def fetch(package: Package) -> Path:
 
 
 def _is_intact(file: Path, package: Package) -> bool:
-    return os.access(file, os.R_OK) and hashlib.sha256(file.read_bytes()).hexdigest() == package.sha256
+    return os.access(file, os.R_OK) and pooch.file_hash(str(file)) == package.sha256
