@@ -39,7 +39,7 @@ def test_there_are_twenty_exercises_and_the_instructors_page_names_only_real_one
     cells = [notebook.cells[at] for notebook in NOTEBOOKS.values() for at in tagged(notebook, "exercise")]
     numbers = {re.match(r"\*\*Exercise (\d+\.\d+)", cell.source)[1] for cell in cells}
     assert len(numbers) == len(cells) >= 20
-    assert set(re.findall(r"\b1[5-7]\.\d+", PAGES["teach"])) <= numbers
+    assert set(re.findall(r"\b1[5-9]\.\d+", PAGES["teach"])) <= numbers
 
 
 def test_the_references_page_lists_all_that_is_cited():
