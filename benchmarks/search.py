@@ -37,11 +37,11 @@ class LibraryTests(ConditionalTests):
         groups = self.table.groupby(list(given)) if given else [((), self.table)]
         return (part for _, part in groups if len(part) >= SMALLEST_STRATUM)
 
-    def chi_square(self, a: int, b: int, given: tuple[int, ...]) -> tuple[float, int]:
+    def chi_square(self, a: int, b: int, given: tuple[int, ...], surprise: float = 0) -> tuple[float, int]:
         tests = [stats.chi2_contingency(pd.crosstab(part[a], part[b])) for part in self.parts(given)]
         return sum(test.statistic for test in tests), sum(test.dof for test in tests)
 
-    def log_rank(self, feature: int, given: tuple[int, ...]) -> tuple[float, int]:
+    def log_rank(self, feature: int, given: tuple[int, ...], surprise: float = 0) -> tuple[float, int]:
         varied = (part for part in self.parts(given) if part[feature].nunique() > 1)
         tests = [multivariate_logrank_test(part["time"], part[feature], part["event"]) for part in varied]
         return sum(test.test_statistic for test in tests), sum(test.degrees_of_freedom for test in tests)
@@ -126,8 +126,8 @@ def python_peers() -> None:
             lambda: list(pgmpy_search.fit(codes).causal_graph_.edges),
         ),
         ("PC", "SciPy and lifelines"): (
-            lambda: pc(ConditionalTests(*arrays, coded.risk_sets).log_p, coded.target),
-            lambda: pc(LibraryTests(coded).log_p, coded.target),
+            lambda: pc(ConditionalTests(*arrays, coded.risk_sets).separates, coded.target),
+            lambda: pc(LibraryTests(coded).separates, coded.target),
         ),
     }
     totals = np.zeros(2)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sabn_lib.models.new_patients import UsedColumns
-from sabn_lib.scores import evaluate_periods
-from sabn_lib.search import Regression, Terms, as_arrays
+from sabn_lib.search import Regression, Terms
 
-LARGEST_LOG = 300  # the product of two such ratios still fits in a float
+LOG_RATIO_LIMIT = 300  # the product of two such ratios still fits in a float
 N_STEPS = 200  # of time, over which competing hazards are taken to keep their proportion
 # Gauss and Hermite's three points, which average over a normal spread; the mean comes first.
 NODES, NODE_WEIGHTS = np.array([0, -np.sqrt(3), np.sqrt(3)]), np.array([4, 1, 1]) / 6
@@ -19,25 +18,27 @@ class CauseHazard:
 
     def __init__(self, regression: Regression, terms: Terms) -> None:
         coded, coefficients = regression.coded, regression.coefficients(terms)
-        rows, first = as_arrays(regression.columns(terms))
+        likelihood = regression.likelihood(terms)
+        rows = likelihood.columns
         used, completions = np.unique(rows), range(len(regression.fit(terms)))
         self._columns = UsedColumns(coded.design, used, (regression.matrix(k, terms) for k in completions))
         self.times = coded.sample.time[coded.sample.event][::-1]
         baselines = []
         for completion in completions:
             matrix = regression.matrix(completion, terms)
-            periods = evaluate_periods(matrix, rows, first, coded.risk_sets, coefficients)[1][::-1]
-            baselines.append(np.concatenate([period.point.baseline[::-1] for period in periods]))
+            likelihood.evaluate(matrix, coefficients, differentiate=False)
+            baselines.append(likelihood.baseline[::-1])
         self._typical = np.median(baselines[0])  # taken out, so that no outlier overflows the steps
         self._cumulative = np.r_[
-            0, np.exp(np.minimum(baselines - self._typical, LARGEST_LOG)).mean(axis=0).cumsum()
+            0, np.exp(np.minimum(baselines - self._typical, LOG_RATIO_LIMIT)).mean(axis=0).cumsum()
         ]
         # Periods run from the earliest; each but the last ends with the last event in it.
+        periods, acting = likelihood.periods[::-1], [slice(span.stop) for span in likelihood.spans[::-1]]
         self._effects = np.array(
-            [np.bincount(rows[p.acting], coefficients[p.acting], len(matrix))[used] for p in periods]
+            [np.bincount(rows[own], coefficients[own], len(matrix))[used] for own in acting]
         )
-        self.changes = self.times[np.cumsum([len(period.risk_sets.tie_start) for period in periods])[:-1] - 1]
-        pairs = np.array([period.risk_sets.tie_start.sum() + 1 for period in periods])
+        self.changes = self.times[np.cumsum([len(period.events) for period in periods])[:-1] - 1]
+        pairs = np.array([period.events[:, 1].sum(dtype=int) + 1 for period in periods])
         self._pair_shares = pairs / pairs.sum()
 
     def log_ratios(self, values: Sequence[np.ndarray], blank: np.ndarray) -> np.ndarray:
@@ -66,7 +67,7 @@ class CauseHazard:
 
     def ratios(self, log_ratios: np.ndarray) -> np.ndarray:
         """What each patient multiplies those steps by."""
-        return np.exp(np.clip(log_ratios + self._typical, -LARGEST_LOG, LARGEST_LOG))
+        return np.exp(np.clip(log_ratios + self._typical, -LOG_RATIO_LIMIT, LOG_RATIO_LIMIT))
 
 
 def incidence(

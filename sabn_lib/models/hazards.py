@@ -13,7 +13,7 @@ from sabn_lib.models.asked import Curves, Periods
 from sabn_lib.models.inference import q_values
 from sabn_lib.models.plain import PlainModel
 from sabn_lib.models.ratios import Ratios
-from sabn_lib.scores import evaluate, pooled_wald, risk_set_means, weighted_information
+from sabn_lib.scores import evaluate, pooled_wald, symmetric
 
 
 def hazard_ratios(
@@ -187,12 +187,10 @@ def proportional_hazards(
 def _drift(model: PlainModel, completion: int, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The score for each column times the clock, and its variance."""
     inference, risk_sets = model.inference, model.coded.risk_sets
-    fitted = model.regression.matrix(completion, model.terms), inference.rows, risk_sets
-    point = evaluate(*fitted, inference.estimates[completion])
-    residuals = fitted[0].compress(model.coded.sample.event, axis=1)[inference.rows] - risk_set_means(
-        *fitted, point
-    )
-    cross, square = (weighted_information(*fitted, point, clock**power) for power in (1, 2))
+    matrix = model.regression.matrix(completion, model.terms)
+    likelihood = evaluate(matrix, inference.rows, risk_sets, inference.estimates[completion])
+    residuals = matrix.compress(model.coded.sample.event, axis=1)[inference.rows] - likelihood.means()
+    cross, square = (symmetric(likelihood.information(clock**power)) for power in (1, 2))
     used_up = cross @ inference.covariances[completion] @ cross  # by fitting the constant ratios
     return residuals @ clock, square - used_up
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from sabn_lib.scores import derivatives, symmetric
+from sabn_lib.scores import symmetric
 from sabn_lib.search import Regression, Terms, as_arrays
 
 Z_95 = stats.norm.ppf(0.975)
@@ -75,7 +75,7 @@ class Inference:
     def __init__(self, regression: Regression, terms: Terms, overlaps: Overlaps) -> None:
         self.rows, self.first = as_arrays(regression.columns(terms))
         risk_sets, size = regression.risk_sets, len(self.rows)
-        ridge = regression.penalty * len(risk_sets.event)
+        ridge, likelihood = regression.ridge, regression.likelihood(terms)
         self.estimates = np.array([fit.coefficients for fit in regression.fit(terms)])
         self.covariances, self.next_steps = (
             np.empty((len(self.estimates), size, size)),
@@ -84,9 +84,9 @@ class Inference:
         self.notes: dict[int, str] = {}
         for k, estimate in enumerate(self.estimates):
             matrix = regression.matrix(k, terms)
-            gradient, lower = derivatives(
-                matrix, self.rows, self.first, risk_sets, estimate, np.zeros(size, int)
-            )
+            likelihood.evaluate(matrix, estimate)
+            gradient, lower = likelihood.gradient(), likelihood.information()
+            regression.remember(terms, lower)
             values, vectors = np.linalg.eigh(lower + ridge * np.eye(size))
             # Separation flattens the likelihood, so that rounding can leave a curvature at or below zero.
             self.covariances[k] = vectors / np.maximum(values, 1e-14 * risk_sets.size) @ vectors.T

@@ -106,12 +106,9 @@ class PlainModel:
             inference.positions(self.coded.design.rows(term.feature)),
         )
         df = len(inference.rows) - len(regression.columns(rest))
-        estimate, covariance = inference.estimates[0], inference.covariances.mean(axis=0)
         if inference.notes:
-            regression.fit(rest)  # from zero, as some coefficients are far off
+            regression.fit_afresh(rest)  # as some coefficients are far off
         elif len(inference.estimates) > 1:
+            covariance = inference.covariances.mean(axis=0)
             return df, pooled_wald(inference.estimates[:, own], covariance[np.ix_(own, own)])
-        else:  # start where the likelihood's quadratic approximation peaks without the feature
-            pull = np.linalg.solve(covariance[np.ix_(own, own)], estimate[own])
-            regression.fit(rest, start=np.delete(estimate - covariance[:, own] @ pull, own))
         return df, regression.likelihood_ratio(self.terms, rest, df)

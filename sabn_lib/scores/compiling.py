@@ -14,13 +14,18 @@ _DIGEST = sha256(
 ).hexdigest()[:8]
 
 
-def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """``numba.njit`` with a cache. Dividing by zero gives infinity or NaN, as in NumPy."""
+def compiled(inner: bool = False) -> Callable[[Callable[..., Any]], Any]:
+    """``numba.njit`` with a cache. An ``inner`` loop can be called only from other loops.
+
+    A loop cannot allocate or return an array, so its caller passes them in. That, and few calls between
+    loops, keeps the first use from compiling for long. Dividing by zero gives infinity or NaN, as in NumPy.
+    """
+    options = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": inner, "forceinline": inner}
 
     def decorate(function: Callable[..., Any]) -> Any:
         # numba watches only a function's own file, so an update to a loop that it calls would go unnoticed.
         function.__qualname__ += f"_{_DIGEST}"
-        jit = partial(njit, function, error_model="numpy", **options)
+        jit = partial(njit, function, error_model="numpy", fastmath={"reassoc", "contract"}, **options)
         try:
             return jit(cache=True)
         except RuntimeError as error:

@@ -1,133 +1,193 @@
-"""Conditional independence tests: chi-square between features, log-rank between a feature and the outcome."""
+"""Conditional independence tests: chi-square between features, log-rank between a feature and the outcome.
 
-from math import lgamma, log
+Each takes strata from ``group_rows``, and returns a statistic and its degrees of freedom. Given a
+``surprise``, it may stop early with an infinite statistic, once p is sure to be below exp(-surprise).
+"""
+
+from functools import lru_cache
+from math import inf, lgamma, log, sqrt
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special.cython_special import chdtrc, chdtri
 
 from sabn_lib.scores.compiling import compiled
-from sabn_lib.scores.linear import cholesky, dot, whiten
+from sabn_lib.scores.linear import whiten
+from sabn_lib.scores.risk_sets import RiskSets
 
 
 def log_p_value(statistic: float, df: int) -> float:
     """The log of a chi-square tail, so that even tails too small for a float can be ranked."""
     if df <= 0 or statistic <= 0:
         return 0.0
-    if (tail := chdtrc(df, statistic)) > 1e-300:
+    if (tail := chdtrc(float(df), float(statistic))) > 1e-300:
         return log(tail)
     shape, x = df / 2, statistic / 2
     return shape * log(x) - x - lgamma(shape) - log(x - shape + 1)
 
 
-@compiled(fastmath=True)
-def chi_square(
-    rows: np.ndarray, starts: np.ndarray, a: np.ndarray, n_a: int, b: np.ndarray, n_b: int, smallest: int
-) -> tuple[float, int]:
-    """Pearson's statistic and degrees of freedom, summed over strata from ``group_rows``.
+@lru_cache(4096)
+def critical_value(alpha: float, df: int) -> float:
+    """The least chi-square statistic whose p-value is at most ``alpha``."""
+    return chdtri(float(df), float(alpha)) if df else inf
 
-    Each stratum's table has the levels present there, and Yates' correction if it is two by two.
-    """
-    statistic, df = 0.0, 0
-    table = np.zeros((n_a, n_b), np.int32)  # one table serves every stratum in turn
-    row_sums, column_sums = np.empty(n_a, np.int64), np.empty(n_b, np.int64)
+
+@compiled(inner=True)
+def _is_settled(statistic: float, most_df: int, surprise: float) -> bool:
+    """Laurent and Massart's bound on a chi-square tail."""
+    return statistic > most_df + 2 * sqrt((most_df + 1) * surprise) + 2 * surprise
+
+
+@compiled(inner=True)
+def _count_large(starts: np.ndarray, smallest: int) -> int:
+    count = 0
     for s in range(len(starts) - 1):
-        size = starts[s + 1] - starts[s]
-        if size < smallest:
+        count += starts[s + 1] >= starts[s] + smallest
+    return count
+
+
+@compiled()
+def _chi_square(
+    rows: np.ndarray,
+    starts: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    table: np.ndarray,
+    smallest: int,
+    surprise: float,
+) -> tuple[float, int]:
+    statistic, df, left = 0.0, 0, _count_large(starts, smallest)
+    n_a, n_b = table.shape[0] - 1, table.shape[1] - 1  # the last row and column hold the margins
+    for s in range(len(starts) - 1):
+        members = rows[starts[s] : starts[s + 1]]
+        if len(members) < smallest:
             continue
-        for row in rows[starts[s] : starts[s + 1]]:
+        for row in members:
             table[a[row], b[row]] += 1
         n_rows = n_columns = 0
-        column_sums[:] = 0
         for i in range(n_a):
             row_sum = 0
             for j in range(n_b):
                 row_sum += table[i, j]
-                column_sums[j] += table[i, j]
-            row_sums[i] = row_sum
+                table[n_a, j] += table[i, j]
+            table[i, n_b] = row_sum
             n_rows += row_sum > 0
         for j in range(n_b):
-            n_columns += column_sums[j] > 0
-        df += (n_rows - 1) * (n_columns - 1)
+            n_columns += table[n_a, j] > 0
         correction = 0.5 if n_rows == n_columns == 2 else 0.0
         for i in range(n_a):
-            if row_sums[i]:
-                share = row_sums[i] / size
+            if table[i, n_b]:
+                share = table[i, n_b] / len(members)
                 for j in range(n_b):
-                    expected = share * column_sums[j]
-                    gap = max(abs(table[i, j] - expected) - correction, 0.0)
-                    statistic += gap * gap / max(expected, 1e-300)
+                    expected = share * table[n_a, j]
+                    gap = abs(table[i, j] - expected) - correction
+                    statistic += gap * gap / expected if gap > 0 else 0.0
                     table[i, j] = 0
+        for j in range(n_b):
+            table[n_a, j] = 0
+        df, left = df + (n_rows - 1) * (n_columns - 1), left - 1
+        if _is_settled(statistic, df + left * (n_a - 1) * (n_b - 1), surprise):
+            return inf, df
     return statistic, df
 
 
-@compiled()
-def _add_log_rank(
+def chi_square(
     rows: np.ndarray,
+    starts: np.ndarray,
+    a: np.ndarray,
+    n_a: int,
+    b: np.ndarray,
+    n_b: int,
+    smallest: int,
+    surprise: float = inf,
+) -> tuple[float, int]:
+    """Pearson's test, summed over strata: among the levels present, with Yates' correction if two by two."""
+    if n_a > n_b:  # the inner loops are faster along the longer side
+        a, n_a, b, n_b = b, n_b, a, n_a
+    return _chi_square(rows, starts, a, b, np.zeros((n_a + 1, n_b + 1), np.int32), smallest, surprise)
+
+
+@compiled()
+def _log_rank(
+    rows: np.ndarray,
+    starts: np.ndarray,
     codes: np.ndarray,
     event: np.ndarray,
     moment: np.ndarray,
-    excess: np.ndarray,
-    variance: np.ndarray,
-) -> int:
-    """Add one stratum's observed minus expected events, and their variance. Returns its number of levels."""
-    n_levels = len(excess)
-    # Two patients' covariance depends only on who leaves first, so one pass forward in time finds it all.
-    left_earlier, pairs = np.zeros(n_levels), np.zeros((n_levels, n_levels))
-    present = np.zeros(n_levels, np.int64)
-    hazard = own = shared = 0.0
-    current = -1
-    for position in range(len(rows) - 1, -1, -1):
-        row = rows[position]
-        if event[row] and moment[row] != current:
-            current, at_risk, deaths = moment[row], position + 1, 1
-            while (
-                deaths < at_risk
-                and event[rows[position - deaths]]
-                and moment[rows[position - deaths]] == current
-            ):
-                deaths += 1
-            spread = deaths * (at_risk - deaths) / (max(at_risk - 1, 1) * at_risk)
-            hazard, own, shared = hazard + deaths / at_risk, own + spread, shared + spread / at_risk
-        level = codes[row]
-        present[level] = 1
-        excess[level] += event[row] - hazard
-        variance[level, level] += own - shared
-        for other in range(n_levels):
-            pairs[level, other] += left_earlier[other]
-        left_earlier[level] += shared
-    for a in range(n_levels):
-        for b in range(n_levels):
-            variance[a, b] -= pairs[a, b] + pairs[b, a]
-    return int(present.sum())
+    smallest: int,
+    pooled: bool,
+    surprise: float,
+    places: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[float, int]:
+    n_levels, left = places.shape[1], _count_large(starts, smallest)
+    place, depth = places[0], places[1]  # levels are numbered from 1 as they turn up, since a stratum has few
+    variance, excess, left_earlier = sums[:n_levels], sums[n_levels], sums[n_levels + 1]
+    statistic, df, n_seen = 0.0, 0, 0
+    for s in range(len(starts) - 1):
+        members = rows[starts[s] : starts[s + 1]]
+        if len(members) < smallest:
+            continue
+        for row in members:
+            if not place[codes[row]]:
+                depth[n_seen] = n_seen
+                place[codes[row]] = n_seen = n_seen + 1
+        # Two patients' covariance depends only on who leaves first, so one pass forward in time finds it all.
+        hazard, own, shared, current = 0.0, 0.0, 0.0, -1
+        for at_risk in range(len(members), 0, -1):
+            row = members[np.uint64(at_risk - 1)]
+            if event[row] and moment[row] != current:
+                current, deaths = moment[row], 1
+                for other in members[: at_risk - 1][::-1]:
+                    if moment[other] != current or not event[other]:
+                        break
+                    deaths += 1
+                spread = deaths * (at_risk - deaths) / (max(at_risk - 1, 1) * at_risk)
+                hazard, own, shared = hazard + deaths / at_risk, own + spread, shared + spread / at_risk
+            level = np.uint64(place[codes[row]] - 1)
+            excess[level] += event[row] - hazard
+            for seen in range(n_seen):
+                variance[level, seen] -= left_earlier[seen]
+            variance[level, level] += (own - shared) / 2  # half, as the matrix is added to its transpose
+            left_earlier[level] += shared
+        left -= 1
+        for i in range(n_seen):
+            left_earlier[i] = 0.0
+        if pooled and left:
+            continue
+        trace = 0.0
+        for i in range(n_seen):
+            for j in range(i + 1):
+                variance[i, j] += variance[j, i]
+            trace += variance[i, i]
+        whiten(variance, depth[:n_seen], 1e-9 * (1 + trace), excess.reshape(n_levels, 1))
+        for i in range(n_seen):
+            statistic, excess[i] = statistic + excess[i] * excess[i], 0.0
+            df += variance[i, i] > 0 if pooled else i > 0
+            for j in range(n_seen):
+                variance[i, j] = 0.0
+        for i in range(n_levels):
+            place[i] = n_seen = 0
+        if _is_settled(statistic, df + left * (n_levels - 1), surprise):
+            return inf, df
+    return statistic, df
 
 
-@compiled()
 def log_rank(
     rows: np.ndarray,
     starts: np.ndarray,
     codes: np.ndarray,
     n_levels: int,
-    event: np.ndarray,
-    moment: np.ndarray,
+    risk_sets: RiskSets,
     smallest: int,
     pooled: bool,
+    surprise: float = inf,
 ) -> tuple[float, int]:
-    """The stratified log-rank statistic and its degrees of freedom, over strata from ``group_rows``.
+    """The stratified log-rank test.
 
-    Pooled, it is the usual test: one statistic from the summed excesses and variances. Otherwise it is the
+    Pooled, it is the usual one: a statistic from the summed excesses and variances. Otherwise it is the
     paper's: each stratum's own statistic, with its levels less one as degrees of freedom, summed.
     """
-    statistic, df = 0.0, 0
-    excess, variance = np.zeros(n_levels), np.zeros((n_levels, n_levels))
-    for s in range(len(starts) - 1):
-        large_enough = starts[s + 1] - starts[s] >= smallest
-        n_present = 0
-        if large_enough:
-            n_present = _add_log_rank(rows[starts[s] : starts[s + 1]], codes, event, moment, excess, variance)
-        if s == len(starts) - 2 if pooled else large_enough:
-            lower = cholesky(variance, 1e-9 * (1 + np.trace(variance)))
-            z = whiten(lower, excess)
-            statistic += dot(z, z)
-            df += int(np.count_nonzero(np.diag(lower))) if pooled else n_present - 1
-            excess[:], variance[:] = 0, 0
-    return statistic, df
+    room = np.zeros((2, n_levels), int), np.zeros((n_levels + 2, n_levels))
+    return _log_rank(
+        rows, starts, codes, risk_sets.event, risk_sets.moment, smallest, pooled, surprise, *room
+    )

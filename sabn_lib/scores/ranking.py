@@ -8,7 +8,7 @@ from sabn_lib.scores.risk_sets import RiskSets, risk_order, survival_risk_sets
 TIED_RISK = 1e-8
 
 
-@compiled()
+@compiled(inner=True)
 def _count_below(tree: np.ndarray, position: int) -> int:
     total = 0
     while position > 0:
@@ -25,10 +25,13 @@ def _concordances(
     up_to: np.ndarray,
     rows: np.ndarray,
     counts: np.ndarray,
-) -> np.ndarray:
-    results = np.empty(len(counts))
+    tree: np.ndarray,
+    results: np.ndarray,
+) -> None:
     for resample in range(len(counts)):
-        count, tree = counts[resample], np.zeros(place.max() + 2, np.int64)  # a Fenwick tree over risks
+        count = counts[resample]
+        for position in range(len(tree)):
+            tree[position] = 0
         entered = outlived = pairs = doubled = 0
         for k in range(len(rows)):
             while entered < tie_start[k]:
@@ -41,7 +44,6 @@ def _concordances(
             pairs += count[rows[k]] * outlived
             doubled += count[rows[k]] * (_count_below(tree, below[k]) + _count_below(tree, up_to[k]))
         results[resample] = doubled / (2 * pairs)
-    return results
 
 
 def ordered_concordance(
@@ -54,10 +56,10 @@ def ordered_concordance(
     rows = np.flatnonzero(risk_sets.event)
     below = np.searchsorted(distinct, distinct - TIED_RISK)[place[rows]]
     up_to = np.searchsorted(distinct, distinct + TIED_RISK, side="right")[place[rows]]
-    counts = np.ones((1, len(risk))) if counts is None else counts
-    return _concordances(
-        risk_sets.tie_start, place, below, up_to, rows, np.ascontiguousarray(counts, np.int32)
-    )
+    counts = np.ascontiguousarray(np.ones((1, len(risk))) if counts is None else counts, np.int32)
+    tree, results = np.empty(len(distinct) + 1, int), np.empty(len(counts))  # a Fenwick tree over risks
+    _concordances(risk_sets.tie_start, place, below, up_to, rows, counts, tree, results)
+    return results
 
 
 def resampled_concordance(

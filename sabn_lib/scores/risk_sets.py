@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sabn_lib.scores.compiling import compiled
-
 
 class RiskSets(NamedTuple):
     """Patients in risk order (see ``risk_order``), so that each risk set is a prefix of the rows.
@@ -18,19 +16,30 @@ class RiskSets(NamedTuple):
     event: np.ndarray  # 1.0 or 0.0 for each row
     weight: np.ndarray  # for each row; read by the logistic likelihood alone
     moment: np.ndarray  # for each row, the rank of its time
-    tie_start: np.ndarray  # for each event, the first row of the events that it ties with
-    tie_end: np.ndarray  # and the row after their last
+    events: np.ndarray  # for each event: its row, the first row of those it ties with, and the row after them
+    gone: np.ndarray  # for each event, the share of its ties that Efron's rule takes to have left
+
+    @property
+    def tie_start(self) -> np.ndarray:
+        """For each event, how many patients outlasted it."""
+        return self.events[:, 1].astype(int)
 
     @property
     def size(self) -> int:
         """What bounds the information: the events, or the smaller class of a binary outcome."""
-        n_events = len(self.tie_start)
+        n_events = len(self.events)
         return n_events if self.timed else min(n_events, len(self.event) - n_events)
 
 
 def risk_order(event: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Rows from the longest time to the shortest, the censored first within a tie."""
     return np.lexsort((event, -time))
+
+
+def _ties(rows: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    events = np.empty((len(rows), 3), np.uint32)  # unsigned, so that no loop checks for a negative index
+    events[:, 0], events[:, 1], events[:, 2] = rows, start, end
+    return events, (rows - start) / (end - start)
 
 
 def survival_risk_sets(event: np.ndarray, time: np.ndarray) -> RiskSets:
@@ -40,7 +49,7 @@ def survival_risk_sets(event: np.ndarray, time: np.ndarray) -> RiskSets:
     moments = moment[rows]
     start = rows[np.searchsorted(moments, moments)]
     end = rows[np.searchsorted(moments, moments, side="right") - 1] + 1
-    return RiskSets(True, event.astype(float), np.ones(len(time)), moment, start, end)
+    return RiskSets(True, event.astype(float), np.ones(len(time)), moment, *_ties(rows, start, end))
 
 
 def binary_risk_sets(died: np.ndarray, weight: np.ndarray) -> RiskSets:
@@ -53,18 +62,5 @@ def binary_risk_sets(died: np.ndarray, weight: np.ndarray) -> RiskSets:
     spread = weight * (died - np.average(died, weights=weight)) ** 2
     scale = spread.sum() / (weight * spread).sum() if spread.any() else 1.0
     n, n_events = len(died), int(died.sum())
-    ties = np.full(n_events, n - n_events), np.full(n_events, n)
+    ties = _ties(np.flatnonzero(died), np.full(n_events, n - n_events), np.full(n_events, n))
     return RiskSets(False, died.astype(float), weight * scale, np.zeros(n, int), *ties)
-
-
-@compiled()
-def period(risk_sets: RiskSets, first: int, last: int) -> RiskSets:
-    """Only the events ``first:last``, counted from the latest, and the patients at risk at any of them."""
-    if last - first == len(risk_sets.tie_start):
-        return risk_sets
-    start, end = risk_sets.tie_start[first:last], risk_sets.tie_end[first:last]
-    event = risk_sets.event[: end[-1]].copy()
-    event[: start[0]] = 0
-    return RiskSets(
-        risk_sets.timed, event, risk_sets.weight[: end[-1]], risk_sets.moment[: end[-1]], start, end
-    )

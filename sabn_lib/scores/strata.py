@@ -6,42 +6,48 @@ from sabn_lib.scores.compiling import compiled
 
 
 @compiled()
-def refine(stratum: np.ndarray, n_strata: int, codes: np.ndarray, n_levels: int) -> tuple[np.ndarray, int]:
-    """Split strata by one more feature. Returns each row's new stratum, and how many there are."""
-    number = np.zeros(n_strata * n_levels, np.uint32)
-    refined = np.empty(len(stratum), np.uint32)
+def split_strata(
+    stratum: np.ndarray,
+    n_strata: int,
+    codes: np.ndarray,
+    n_levels: int,
+    refined: np.ndarray,
+    number: np.ndarray,
+) -> int:
+    """``refine`` for other loops. ``number`` is working room for every pair of a stratum and a level."""
+    for cell in range(n_strata * n_levels):
+        number[cell] = 0
     for i in range(len(stratum)):
         refined[i] = stratum[i] * n_levels + codes[i]
         number[refined[i]] = 1
     count = 0
-    for cell in range(len(number)):
-        occurs = number[cell]
-        number[cell] = count
-        count += occurs
+    for cell in range(n_strata * n_levels):
+        number[cell], count = count, count + number[cell]
     for i in range(len(stratum)):
         refined[i] = number[refined[i]]
-    return refined, count
+    return count
+
+
+def refine(stratum: np.ndarray, n_strata: int, codes: np.ndarray, n_levels: int) -> tuple[np.ndarray, int]:
+    """Split strata by one more feature. Returns each row's new stratum, and how many there are."""
+    refined, room = np.empty(len(stratum), np.uint32), np.empty(n_strata * n_levels, np.uint32)
+    return refined, split_strata(stratum, n_strata, codes, n_levels, refined, room)
 
 
 @compiled()
-def cross_tabulate(stratum: np.ndarray, n_strata: int, codes: np.ndarray, n_levels: int) -> np.ndarray:
-    """Patients by stratum and level."""
-    counts = np.zeros((n_strata, n_levels), np.int32)
+def _group_rows(stratum: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> None:
+    for s in stratum:
+        starts[s + np.uint32(2)] += 1
+    for s in range(2, len(starts)):
+        starts[s] += starts[s - 1]
     for i in range(len(stratum)):
-        counts[stratum[i], codes[i]] += 1
-    return counts
+        after = stratum[i] + np.uint32(1)
+        rows[starts[after]] = i
+        starts[after] += 1
 
 
-@compiled()
 def group_rows(stratum: np.ndarray, n_strata: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows by stratum, each keeping its order, and where each stratum starts."""
-    starts = np.zeros(n_strata + 2, np.int64)
-    for s in stratum:
-        starts[s + 2] += 1
-    for s in range(n_strata):
-        starts[s + 2] += starts[s + 1]
-    rows = np.empty(len(stratum), np.uint32)
-    for i in range(len(stratum)):
-        rows[starts[stratum[i] + 1]] = i
-        starts[stratum[i] + 1] += 1
+    rows, starts = np.empty(len(stratum), np.uint32), np.zeros(n_strata + 2, np.uint32)
+    _group_rows(stratum, rows, starts)
     return rows, starts[:-1]

@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 
 from sabn_lib.encoding import CutRule, mixture_cuts
 from sabn_lib.errors import InputError
-from sabn_lib.scores import chi_square, cross_tabulate, group_rows, log_p_value
+from sabn_lib.scores import chi_square, group_rows, log_p_value
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.engine import Recipe, Voters, Votes
 from sabn_lib.search.graphs import Edge
@@ -48,7 +48,7 @@ class _Baseline(Voters):
         self.marginal_p, self.mutual_information = [], []
         for codes, n_levels in zip(self.coded.codes, self.coded.n_levels, strict=True):
             self.marginal_p.append(exp(log_p_value(*chi_square(*everyone, codes, n_levels, self.died, 2, 0))))
-            joint = cross_tabulate(codes.astype(np.uint32), n_levels, self.died, 2) / len(codes)
+            joint = np.bincount(2 * codes + self.died, minlength=2 * n_levels).reshape(-1, 2) / len(codes)
             self.mutual_information.append(rel_entr(joint, np.outer(joint.sum(1), joint.sum(0))).sum())
 
     def graphs(self) -> dict[str, list[Edge]]:

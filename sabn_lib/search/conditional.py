@@ -1,11 +1,14 @@
 """Tests on binned features, given other features."""
 
 from functools import lru_cache
+from math import inf, log
 
 import numpy as np
 
-from sabn_lib.scores import RiskSets, chi_square, group_rows, log_p_value, log_rank, refine
+from sabn_lib.scores import RiskSets, chi_square, critical_value, group_rows, log_rank, refine
 
+ALPHA = 0.05
+SURPRISE = -log(ALPHA)
 SMALLEST_STRATUM = 10
 CACHED_ROWS = 10_000_000
 
@@ -25,21 +28,22 @@ class ConditionalTests:
             return np.zeros(len(self._risk_sets.event), np.uint32), 1
         return refine(*self._strata(given[:-1]), self._codes[given[-1]], self._n_levels[given[-1]])
 
-    def chi_square(self, a: int, b: int, given: tuple[int, ...]) -> tuple[float, int]:
+    def chi_square(self, a: int, b: int, given: tuple[int, ...], surprise: float = inf) -> tuple[float, int]:
         """The statistic and degrees of freedom between two features."""
-        codes, n_levels = self._codes, self._n_levels
-        return chi_square(*self._rows(given), codes[a], n_levels[a], codes[b], n_levels[b], SMALLEST_STRATUM)
+        (rows, starts), codes, n_levels = self._rows(given), self._codes, self._n_levels
+        return chi_square(
+            rows, starts, codes[a], n_levels[a], codes[b], n_levels[b], SMALLEST_STRATUM, surprise
+        )
 
-    def log_rank(self, feature: int, given: tuple[int, ...]) -> tuple[float, int]:
+    def log_rank(self, feature: int, given: tuple[int, ...], surprise: float = inf) -> tuple[float, int]:
         """The statistic and degrees of freedom between a feature and the outcome."""
-        rows, starts = self._rows(given)
-        codes, n_levels, risk_sets = self._codes[feature], self._n_levels[feature], self._risk_sets
-        return log_rank(
-            rows, starts, codes, n_levels, risk_sets.event, risk_sets.moment, SMALLEST_STRATUM, False
-        )
+        (rows, starts), codes, n_levels = self._rows(given), self._codes[feature], self._n_levels[feature]
+        return log_rank(rows, starts, codes, n_levels, self._risk_sets, SMALLEST_STRATUM, False, surprise)
 
-    def log_p(self, a: int, b: int, given: tuple[int, ...]) -> float:
-        """The log p-value between nodes ``a < b``, where the node after the last feature is the outcome."""
-        return log_p_value(
-            *(self.log_rank(a, given) if b == len(self._codes) else self.chi_square(a, b, given))
-        )
+    def separates(self, a: int, b: int, given: tuple[int, ...]) -> bool:
+        """Whether nodes ``a < b`` pass for independent. The node after the last feature is the outcome."""
+        if b == len(self._codes):
+            statistic, df = self.log_rank(a, given, SURPRISE)
+        else:
+            statistic, df = self.chi_square(a, b, given, SURPRISE)
+        return statistic < critical_value(ALPHA, df)

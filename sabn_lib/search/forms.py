@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sabn_lib.scores import derivatives, drift_statistics, log_p_value, residual_sums, whiten_blocks
+from sabn_lib.scores import Likelihood, drift_statistics, log_p_value, residual_sums
 from sabn_lib.search.coded import CodedSample
-from sabn_lib.search.regression import Regression, as_arrays
+from sabn_lib.search.regression import Regression
 from sabn_lib.search.stepwise import Term, Terms, Test
 
 # How often chance alone earns a curve, or two periods. Each costs a little power on plain effects.
@@ -59,6 +59,12 @@ def paid_log_p(plain: float, df: int, bend: float | None = None, change: float |
     return middle + log(none * narrow + one + both * wide)
 
 
+def _in_blocks(blocks: Collection[range]) -> tuple[np.ndarray, np.ndarray]:
+    """All the rows, and the place of each in its block."""
+    rows = [row for block in blocks for row in block]
+    return np.array(rows, int), np.array([place for block in blocks for place in range(len(block))], int)
+
+
 class FormRegression(Regression):
     """Tests with degrees of freedom from rank, in which a feature takes the form that it needs."""
 
@@ -73,6 +79,7 @@ class FormRegression(Regression):
         # Counted from the latest event, and never inside a tie.
         changes = np.unique(np.searchsorted(ties, ties[len(ties) * LATER_PERCENTS // 100]))
         self._changes = changes[changes > 0] if self.risk_sets.timed else changes[:0]
+        self._counts = np.append(self._changes, len(ties))
         smaller_period = np.minimum(self._changes, len(ties) - self._changes)
         widths = np.array([len(self.rows(feature)) for feature in range(coded.target)], int)
         self._may_change = (smaller_period >= EVENTS_PER_COLUMN * widths[:, None]) & (widths[:, None] > 0)
@@ -103,26 +110,22 @@ class FormRegression(Regression):
             self._inflations[feature] = float(sparseness / (6 * self.risk_sets.size) + len(rows) / n)
         return self._inflations[feature]
 
-    def _completions(self, terms: Terms, others: Iterable[int]) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-        """The matrix and the model's coefficients in a few completions: enough for a rough test."""
-        fits, features = self.fit(terms), [*(term.feature for term in terms), *others]
+    def _completions(self, terms: Terms, others: Iterable[int]) -> Iterable[tuple[np.ndarray, Likelihood]]:
+        """The matrix and the fitted likelihood in a few completions: enough for a rough test."""
+        fits, features, likelihood = (
+            self.fit(terms),
+            [*(term.feature for term in terms), *others],
+            self.likelihood(terms),
+        )
         for completion in range(min(self.coded.n_completions(features), SCREENED_COMPLETIONS)):
-            yield self.coded.matrix(completion, features), fits[completion % len(fits)].coefficients
+            matrix = self.coded.matrix(completion, features)
+            likelihood.evaluate(matrix, fits[completion % len(fits)].coefficients)
+            yield matrix, likelihood
 
     def _scores(self, given: Terms, blocks: dict[int, range]) -> dict[int, list[float]]:
         """The squared score of each row in each block, given the model. NaN marks one that adds nothing."""
-        fitted = self.columns(given)
-        columns = as_arrays([*fitted, *((0, row) for block in blocks.values() for row in block)])
-        labels = np.array([0] * len(fitted) + [f + 1 for f, block in blocks.items() for _ in block], int)
-        found = [
-            whiten_blocks(
-                *derivatives(matrix, *columns, self.risk_sets, coefficients, labels),
-                labels,
-                len(fitted),
-                self._n_events,
-            )
-            for matrix, coefficients in self._completions(given, blocks)
-        ]
+        outside = _in_blocks(blocks.values())
+        found = [likelihood.score_tests(*outside) for _, likelihood in self._completions(given, blocks)]
         squares = iter(np.square(sum(found) / len(found)).tolist())
         return {feature: [next(squares) for _ in block] for feature, block in blocks.items()}
 
@@ -139,18 +142,14 @@ class FormRegression(Regression):
         features = [feature for feature in features if self._n_changes[feature]]
         if not features:
             return {}
-        blocks = [self.rows(feature) for feature in features]
-        rows, counts = (
-            np.array([row for block in blocks for row in block]),
-            np.r_[self._changes, self._n_events],
-        )
-        columns = as_arrays(self.columns(given))
+        rows, depth = _in_blocks([self.rows(feature) for feature in features])
         sums = [
-            residual_sums(matrix, *columns, self.risk_sets, coefficients, rows, counts)
-            for matrix, coefficients in self._completions(given, features)
+            residual_sums(matrix, rows, self.risk_sets, likelihood.means(rows), self._counts)
+            for matrix, likelihood in self._completions(given, features)
         ]
-        ends = np.cumsum([len(block) for block in blocks])
-        found = drift_statistics(sum(sums) / len(sums), counts, self.null_information, rows, ends)
+        found = drift_statistics(
+            np.divide(sum(sums), len(sums)), self._counts, self.null_information, rows, depth
+        )
         found *= self._may_change[features]
         best = zip(
             features, self._changes[found.argmax(axis=1)].tolist(), found.max(axis=1).tolist(), strict=True

@@ -16,12 +16,12 @@ from scipy.special import chdtri
 
 from sabn_lib.encoding import merge_rare_levels
 from sabn_lib.scores import (
+    Likelihood,
     RiskSets,
     binary_risk_sets,
     draw_coefficients,
     draw_line,
-    evaluate,
-    expected_by_period,
+    linear_predictor,
 )
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.forms import FormRegression
@@ -64,20 +64,32 @@ class _OutcomeModel:
     """The regression of one kind of event on every feature, in the forms that they need."""
 
     def __init__(self, columns: Sequence[Column], risk_sets: RiskSets, order: np.ndarray | None) -> None:
-        self.rows, self.first = as_arrays(columns)
+        self.rows, first = as_arrays(columns)
+        self.likelihood, self.ridge = (
+            Likelihood(self.rows, risk_sets, first),
+            shrinkage(len(columns), risk_sets.size),
+        )
         self.risk_sets, self.order, self.estimate = risk_sets, order, np.zeros(len(columns))
-        self.ridge = shrinkage(len(columns), risk_sets.size)
 
     def draw(self, matrix: np.ndarray, random: Generator) -> list[_Expected]:
         own = matrix if self.order is None else matrix.take(self.order, axis=1)
-        model = own, self.rows, self.first, self.risk_sets
-        drawn = draw_coefficients(*model, self.ridge, self.estimate, random.normal(size=len(self.rows)))
-        events, log_means, effects = expected_by_period(*model, drawn)
-        if self.order is not None:
-            events[:, self.order], log_means[:, self.order] = events.copy(), log_means.copy()
-        return [
-            _Expected(self.risk_sets.timed, *part) for part in zip(events, log_means, effects, strict=True)
-        ]
+        likelihood, n = self.likelihood, matrix.shape[1]
+        drawn = draw_coefficients(
+            own, likelihood, self.ridge, self.estimate, random.normal(size=len(self.rows))
+        )
+        if not self.risk_sets.timed:
+            log_odds = linear_predictor(own, self.rows, drawn) + likelihood.baseline
+            return [
+                _Expected(False, self.risk_sets.event, log_odds, np.bincount(self.rows, drawn, len(matrix)))
+            ]
+        found, places = [], np.arange(n) if self.order is None else self.order
+        for span, period in zip(likelihood.spans, likelihood.periods, strict=True):
+            event, log_mean = np.zeros(n), np.full(n, -np.inf)
+            event[places[period.events[:, 0]]] = 1
+            log_mean[places[: len(period.curvature)]] = np.log(np.maximum(period.curvature, 1e-300))
+            effects = np.bincount(self.rows[: span.stop], drawn[: span.stop], len(matrix))
+            found.append(_Expected(True, event, log_mean, effects))
+        return found
 
 
 class _Incomplete:
@@ -131,7 +143,7 @@ class _Category(_Incomplete):
         self.estimates = np.zeros((len(self.members) - 1, len(self.predictors)))
 
     def propose(self, matrix: np.ndarray, random: Generator) -> tuple[np.ndarray, np.ndarray]:
-        groups, throughout = self.groups[self.source], np.zeros_like(self.predictors)
+        groups = self.groups[self.source]
         log_chance = np.zeros((len(self.members), len(self.blank)))
         blanks = matrix[np.ix_(self.predictors, self.blank)]
         for group, estimate in enumerate(self.estimates):
@@ -139,11 +151,9 @@ class _Category(_Incomplete):
             risk_sets = binary_risk_sets(is_group, (is_group | is_later).astype(float))
             ridge = shrinkage(len(estimate), min(is_group.sum(), is_later.sum()))
             noise = random.normal(size=len(estimate) + 1)
-            drawn = draw_coefficients(
-                matrix, self.predictors, throughout, risk_sets, ridge, estimate, noise[1:]
-            )
-            point = evaluate(matrix, self.predictors, risk_sets, drawn)
-            intercept = point.baseline[0] + noise[0] / np.sqrt(1 + point.curvature.sum())
+            likelihood = Likelihood(self.predictors, risk_sets)
+            drawn = draw_coefficients(matrix, likelihood, ridge, estimate, noise[1:])
+            intercept = likelihood.baseline[0] + noise[0] / np.sqrt(1 + likelihood.periods[0].curvature.sum())
             log_odds = drawn @ blanks + intercept
             log_chance[group] += log_odds
             log_chance[group:] -= np.logaddexp(0, log_odds)

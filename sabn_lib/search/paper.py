@@ -131,7 +131,7 @@ class _Ensemble(_StepwiseAlone):
         return {
             "SA-HC/Cox": bdeu + coded.into_outcome(self.forward[:MOST_PARENTS]),
             "SA-HC/LR": k2 + coded.into_outcome(by_log_rank),
-            "SA-PC/LR": pc(coded.tests.log_p, coded.target, order=self._pc_order()),
+            "SA-PC/LR": pc(coded.tests.separates, coded.target, order=self._pc_order()),
         }
 
     @cached_property

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, filterfalse
-from math import log
 
 from sabn_lib.search.graphs import Edge
 
-LogP = Callable[[int, int, tuple[int, ...]], float]
+MOST_GIVEN = 3
+Separates = Callable[[int, int, tuple[int, ...]], bool]
 Separators = dict[Edge, tuple[int, ...]]
 
 
@@ -18,12 +18,12 @@ def _conditioning_sets(pools: list[set[int]], size: int) -> Iterator[tuple[int, 
 
 
 def _skeleton(
-    log_p: LogP, target: int, alpha: float, most_given: int, order: Sequence[int] | None
+    separates: Separates, target: int, order: Sequence[int] | None
 ) -> tuple[list[set[int]], Separators]:
-    nodes, log_alpha = range(target + 1), log(alpha)
+    nodes = range(target + 1)
     neighbours = [set(nodes) - {node} for node in nodes]
     separators: Separators = {}
-    for size in range(most_given + 1):
+    for size in range(MOST_GIVEN + 1):
         for pair in combinations(nodes if order is None else [*order, target], 2):
             a, b = sorted(pair)
             if b not in neighbours[a]:
@@ -31,7 +31,7 @@ def _skeleton(
             ends = pair if order is None else pair[:1]
             pools = [neighbours[end] - {a, b, target} for end in ends if end != target]
             for given in _conditioning_sets(pools, size):
-                if log_p(a, b, given) > log_alpha:
+                if separates(a, b, given):
                     neighbours[a].remove(b)
                     neighbours[b].remove(a)
                     separators[a, b] = given
@@ -39,16 +39,14 @@ def _skeleton(
     return neighbours, separators
 
 
-def pc(
-    log_p: LogP, target: int, alpha: float = 0.05, most_given: int = 3, order: Sequence[int] | None = None
-) -> list[Edge]:
+def pc(separates: Separates, target: int, order: Sequence[int] | None = None) -> list[Edge]:
     """Edges among the nodes up to ``target``, which is the outcome. An undirected edge is listed both ways.
 
     Colliders are oriented, unless two of them disagree. The other edges at the outcome point into it.
     Two features are tested given neighbours of either. With an ``order`` of the features, as in the authors'
     code, pairs are visited in that order and only the earlier one's neighbours are tried.
     """
-    neighbours, separators = _skeleton(log_p, target, alpha, most_given, order)
+    neighbours, separators = _skeleton(separates, target, order)
     arrows = {
         (end, middle)
         for (a, b), given in separators.items()

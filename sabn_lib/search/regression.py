@@ -7,22 +7,24 @@ import numpy as np
 
 from sabn_lib.scores import (
     Fit,
+    Likelihood,
+    Newton,
     Solver,
     independent_columns,
     linear_predictor,
-    log_likelihood,
     log_p_value,
     maximize,
-    maximize_each,
     null_information,
     pooled_likelihood_ratio,
+    symmetric,
 )
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.stepwise import Term, Terms, Test
 
 TEST_TOLERANCE = 1e-9  # of log-likelihood, per event: ample for a test or a prediction
 IMPUTED_TOLERANCE = 0.003  # of log-likelihood: far below what differs from one completion to the next
-Column = tuple[int, int]  # the first event that it acts on, as in `scores.periods`, and its row of the design
+REMEMBERED = 6  # models whose information is kept for their neighbours
+Column = tuple[int, int]  # the first event that it acts on, as in `Likelihood`, and its row of the design
 
 
 def as_arrays(columns: Sequence[Column]) -> tuple[np.ndarray, np.ndarray]:
@@ -42,8 +44,10 @@ class Regression:
     ) -> None:
         self.coded, self.design, self.risk_sets = coded, coded.design, coded.risk_sets
         self.penalty, self._solver, self.independent = penalty, solver, independent
+        self.ridge = penalty * len(self.risk_sets.event)
         self._columns: dict[Terms, tuple[Column, ...]] = {}
         self._fits: dict[tuple[Column, ...], list[Fit]] = {}
+        self._informations: dict[tuple[Column, ...], np.ndarray] = {}
         self._ranks: dict[tuple[Column, ...], int] = {}
         self._pooled: dict[tuple[Column, ...], float] = {}
 
@@ -82,28 +86,70 @@ class Regression:
         """The design's matrix, as one completion has these terms."""
         return self.coded.matrix(completion, (term.feature for term in terms))
 
-    def fit(self, terms: Terms, near: Terms = (), start: np.ndarray | None = None) -> list[Fit]:
-        """The model on each completion. It begins at ``start``, or at the fit of ``near`` if there is one."""
+    def likelihood(self, terms: Terms) -> Likelihood:
+        """The model's likelihood, not yet evaluated."""
+        rows, first = as_arrays(self.columns(terms))
+        return Likelihood(rows, self.risk_sets, first)
+
+    def remember(self, terms: Terms, information: np.ndarray) -> None:
+        """Keep a fitted model's information, to speed the fit of any part of it."""
+        self._informations[self.columns(terms)] = information
+        if len(self._informations) > REMEMBERED:
+            del self._informations[next(iter(self._informations))]
+
+    def _begin(self, terms: Terms, near: Terms) -> tuple[Newton, np.ndarray]:
+        """A solver, and a start for each completion, from the closest of ``near`` and the latest fits."""
+        key, likelihood = self.columns(terms), self.likelihood(terms)
+        known = [*self._informations, *({self.columns(near)} & self._fits.keys())]
+        if not known:
+            return Newton(likelihood, self.ridge), np.zeros((1, len(key)))
+        closest = min(known, key=lambda other: (len(set(key).difference(other)), len(other)))
+        place = {column: at for at, column in enumerate(closest)}
+        places = [place.pop(column, -1) for column in key]
+        coefficients = np.zeros((len(self._fits[closest]), len(closest) + 1))  # a new column starts at zero
+        coefficients[:, :-1] = [fit.coefficients for fit in self._fits[closest]]
+        starts = coefficients.take(places, axis=1)
+        if closest not in self._informations:
+            return Newton(likelihood, self.ridge), starts
+        self._informations[closest] = lower = self._informations.pop(closest)  # now the last to be forgotten
+        if -1 in places:
+            return Newton(likelihood, self.ridge), starts
+        # Start where the larger model's quadratic approximation peaks without the dropped columns.
+        newton, dropped = (
+            Newton(likelihood, self.ridge, lower.take(places, 0).take(places, 1)),
+            list(place.values()),
+        )
+        pulls = coefficients.take(dropped, axis=1) @ symmetric(lower).take(dropped, 0).take(places, 1)
+        return newton, starts + newton.solve(pulls)
+
+    def fit(self, terms: Terms, near: Terms = (), for_test: bool = False) -> list[Fit]:
+        """The model on each completion. An ``independent`` one is fitted closely, unless only for a test."""
         key = self.columns(terms)
         if key in self._fits:
             return self._fits[key]
-        if start is None:
-            near_key = self.columns(near)
-            known = (
-                dict(zip(near_key, self.coefficients(near), strict=True)) if near_key in self._fits else {}
-            )
-            start = np.array([known.get(column, 0.0) for column in key])
-        rows, first = as_arrays(key)
         count = self.coded.n_completions(term.feature for term in terms)
-        matrices = (self.matrix(completion, terms) for completion in range(count))
-        if self._solver is maximize:
-            enough = IMPUTED_TOLERANCE if count > 1 else TEST_TOLERANCE * self.risk_sets.size
-            tolerance = 0.0 if self.independent else enough  # such a model's estimates are reported
-            fits = maximize_each(matrices, rows, self.risk_sets, self.penalty, start, first, tolerance)
-        else:
-            fits = [self._solver(matrix, rows, self.risk_sets, self.penalty, start) for matrix in matrices]
+        if self._solver is not maximize:
+            problem = as_arrays(key)[0], self.risk_sets, self.penalty, np.zeros(len(key))
+            self._fits[key] = [self._solver(self.matrix(k, terms), *problem) for k in range(count)]
+            return self._fits[key]
+        tolerance = IMPUTED_TOLERANCE if count > 1 else TEST_TOLERANCE * self.risk_sets.size
+        (newton, starts), fits, drift = self._begin(terms, near), [], 0.0
+        for k in range(count):
+            start = starts[k % len(starts)] + drift
+            fits.append(
+                newton.maximize(self.matrix(k, terms), start, tolerance * (for_test or not self.independent))
+            )
+            drift = drift + (fits[k].coefficients - start) / (
+                k + 1
+            )  # completions move alike from their starts
         self._fits[key] = fits
+        self.remember(terms, newton.information)
         return fits
+
+    def fit_afresh(self, terms: Terms) -> None:
+        """Fit a model from zero, and not from its neighbours."""
+        self._informations.clear()
+        self.fit(terms)
 
     def coefficients(self, terms: Terms) -> np.ndarray:
         """The model's coefficients, averaged over the completions."""
@@ -112,8 +158,8 @@ class Regression:
 
     def risk(self, terms: Terms) -> np.ndarray:
         """Each patient's linear predictor at the start of follow-up."""
-        rows, n = as_arrays(self.columns(terms))[0], len(self.risk_sets.event)
-        return linear_predictor(self.coded.matrix(), rows, self.fit(terms)[0].coefficients, n)
+        rows = as_arrays(self.columns(terms))[0]
+        return linear_predictor(self.coded.matrix(), rows, self.fit(terms)[0].coefficients)
 
     def _at_average(self, terms: Terms) -> float:
         """The log-likelihood at the averaged coefficients, itself averaged over the completions."""
@@ -121,17 +167,14 @@ class Regression:
         if len(fits) == 1:
             return fits[0].log_likelihood
         if key not in self._pooled:
-            average = self.coefficients(terms)
-            arguments = *as_arrays(key), self.risk_sets, average
-            total = sum(log_likelihood(self.matrix(k, terms), *arguments) for k in range(len(fits)))
-            self._pooled[key] = (
-                total / len(fits) - self.penalty * len(self.risk_sets.event) * average @ average / 2
-            )
+            average, likelihood = self.coefficients(terms), self.likelihood(terms)
+            total = sum(likelihood.evaluate(self.matrix(k, terms), average, False) for k in range(len(fits)))
+            self._pooled[key] = total / len(fits) - self.ridge * average @ average / 2
         return self._pooled[key]
 
     def likelihood_ratio(self, larger: Terms, smaller: Terms, df: int) -> float:
         """The chi-square statistic between two nested models. It allows for any imputation."""
-        small = self.fit(smaller, near=larger)
+        small = self.fit(smaller, near=larger, for_test=True)
         large = self.fit(larger, near=smaller)
         if len(large) == 1:
             return 2 * (large[0].log_likelihood - small[0].log_likelihood)

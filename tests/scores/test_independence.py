@@ -16,7 +16,7 @@ def run_log_rank(stratum, group, event, time, smallest=0, pooled=False):
     outcome = survival_risk_sets(event[order], time[order])
     rows = group_rows(stratum[order].astype(np.uint32), int(stratum.max()) + 1)
     codes = group[order].astype(np.uint16)
-    return log_rank(*rows, codes, int(group.max()) + 1, outcome.event, outcome.moment, smallest, pooled)
+    return log_rank(*rows, codes, int(group.max()) + 1, outcome, smallest, pooled)
 
 
 def test_log_rank_by_hand_pooled_and_summed():

@@ -7,16 +7,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from sabn_lib.scores.lifelines_solver import lifelines_cox
-from sabn_lib.scores.likelihood import evaluate, information, score
-from sabn_lib.scores.periods import derivatives
+from sabn_lib.scores.likelihood import Likelihood, evaluate, independent_columns, null_information
 from sabn_lib.scores.risk_sets import binary_risk_sets, risk_order, survival_risk_sets
-from sabn_lib.scores.solver import (
-    ConvergenceError,
-    independent_columns,
-    maximize,
-    null_information,
-    whiten_blocks,
-)
+from sabn_lib.scores.solver import ConvergenceError, maximize
 
 
 def arrange(rows, event, time):
@@ -45,7 +38,7 @@ def test_efron_likelihood_of_six_unsorted_patients_by_hand(beta):
     r = np.exp(beta)
     # At 2, an exposed patient dies among 3 + 3. At 5, one of each among 1 + 3. At 9, the last.
     by_hand = np.log(r / (3 * r + 3)) + np.log(r / ((r + 3) * (r + 3 - (r + 1) / 2)))
-    assert evaluate(design, np.array([0]), outcome, np.array([beta])).log_likelihood == pytest.approx(by_hand)
+    assert Likelihood(np.array([0]), outcome).evaluate(design, np.array([beta])) == pytest.approx(by_hand)
 
 
 @pytest.mark.parametrize("penalty", [0.0, 0.01])
@@ -86,8 +79,8 @@ def test_information_is_the_slope_of_the_score(timed):
     x, event, time = tied_cohort(1, n=1500)  # more than one block of rows
     design, outcome = arrange(x, event, time * timed)
     outcome, columns, beta = outcome._replace(timed=timed), np.arange(5), np.linspace(-0.5, 0.5, 5)
-    slope = approx_fprime(beta, lambda b: score(design, columns, evaluate(design, columns, outcome, b)), 1e-6)
-    found = information(design, columns, outcome, evaluate(design, columns, outcome, beta), np.zeros(5, int))
+    slope = approx_fprime(beta, lambda b: evaluate(design, columns, outcome, b).gradient(), 1e-6)
+    found = evaluate(design, columns, outcome, beta).information()
     assert found == pytest.approx(-np.tril(slope), abs=1e-2)
 
 
@@ -96,8 +89,10 @@ def test_score_tests_are_close_to_likelihood_ratios_and_skip_duplicates():
     design, outcome = arrange([*x[:3], x[0]], event, time)
     base = fit(design[:1], outcome)
     columns = np.arange(4)
-    slopes = derivatives(design, columns, 0 * columns, outcome, base.coefficients, columns)
-    found = whiten_blocks(*slopes, columns, 1, outcome.size) ** 2
+    found = (
+        evaluate(design, columns[:1], outcome, base.coefficients).score_tests(columns[1:], np.zeros(3, int))
+        ** 2
+    )
     ratios = [2 * (fit(design[[0, j]], outcome).log_likelihood - base.log_likelihood) for j in (1, 2)]
     assert found[:2] == pytest.approx(ratios, rel=0.02)
     assert np.isnan(found[2])

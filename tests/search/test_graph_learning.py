@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from pgmpy.structure_score import BDeu
 
-from sabn_lib.scores.family import K2, PGMPY_K2, family_score
+from sabn_lib.scores.family import K2, PGMPY_K2, FamilyScores
 from sabn_lib.search.graphs import consensus, markov_blanket
 from sabn_lib.search.hill_climbing import hill_climb
 from sabn_lib.search.pc import pc
@@ -27,26 +27,31 @@ def pgmpy_scorer(codes, size):
     )
 
 
+def scores_around(codes, size, node, parents):
+    nodes = np.arange(len(codes))
+    families = FamilyScores(np.array(codes, np.uint16), np.max(codes, axis=1).astype(int) + 1, size)
+    return families.around(node, np.isin(nodes, parents), ~np.isin(nodes, [*parents, node]))
+
+
 @pytest.mark.parametrize("n", [15, 400])  # with 15 rows, some parent configurations are unobserved
 def test_bdeu_agrees_with_pgmpy(n):
     codes = np.array([np.unique(row, return_inverse=True)[1] for row in chain_table(0, n)])
-    table = pd.crosstab([codes[1], codes[4]], codes[2])
-    n_levels, stratum_of = codes.max(axis=1) + 1, table.index.codes[0].astype(int)
-    counts = np.ascontiguousarray(table, np.int32)
-    found = family_score(counts, stratum_of, n_levels[4], float(n_levels[1] * n_levels[2]), 10.0)
-    assert found == pytest.approx(pgmpy_scorer(codes, 10)(4, [1, 2]))
+    neighbours = [[0, 1, 2], [2], [1], [1, 2, 3], [1, 2]]
+    expected = [pgmpy_scorer(codes, 10)(4, parents) for parents in neighbours]
+    assert scores_around(codes, 10, 4, [1, 2]) == pytest.approx(expected)
+
+
+TWO_OF_FOUR_OBSERVED = [[0, 0, 1, 1], [0, 0, 1, 1], [0, 1, 2, 0]]
 
 
 def test_k2_ignores_unobserved_parent_configurations():
-    # A = B = 0, 0, 1, 1 and C = a, b, c, a: each observed configuration gives 2! 1! 1! / 4!.
-    counts = np.array([[1, 0], [1, 0], [0, 1], [0, 1]], np.int32)  # rows are (A, C), and columns B
-    assert family_score(counts, np.array([0, 0, 1, 1]), 3, 4.0, K2) == pytest.approx(2 * np.log(2 / 24))
+    # Each observed configuration gives 2! 1! 1! / 4!.
+    assert scores_around(TWO_OF_FOUR_OBSERVED, K2, 2, [0])[1] == pytest.approx(2 * np.log(2 / 24))
 
 
 def test_the_authors_k2_credits_unobserved_parent_configurations():
-    # The same table, for which pgmpy 1.1.2 returns this value: two configurations each add log 2!.
-    counts = np.array([[1, 0], [1, 0], [0, 1], [0, 1]], np.int32)
-    assert family_score(counts, np.array([0, 0, 1, 1]), 3, 4.0, PGMPY_K2) == pytest.approx(-3.583519)
+    # pgmpy 1.1.2 returns this value: two configurations each add log 2!.
+    assert scores_around(TWO_OF_FOUR_OBSERVED, PGMPY_K2, 2, [0])[1] == pytest.approx(-3.583519)
 
 
 @pytest.mark.parametrize(("seed", "most_parents"), [(0, 5), (1, 5), (2, 1)])
@@ -72,7 +77,7 @@ def test_pc_recovers_a_graph_from_its_true_independences():
 
     def oracle(a, b, given):
         assert 5 not in given
-        return 0.0 if nx.is_d_separator(truth, {a}, {b}, set(given)) else -np.inf
+        return nx.is_d_separator(truth, {a}, {b}, set(given))
 
     assert set(pc(oracle, target=5)) == {*truth.edges, (4, 3)}  # no collider orients 3 - 4
 
@@ -80,10 +85,10 @@ def test_pc_recovers_a_graph_from_its_true_independences():
 @pytest.mark.parametrize(("order", "separated"), [(None, True), ([1, 0, 2], True), ([0, 1, 2], False)])
 def test_pc_with_an_order_tries_only_the_earlier_features_neighbours(order, separated):
     # Only 2 separates 0 from 1, and it is a neighbour of 1 alone.
-    def log_p(a, b, given):
-        return 0.0 if b == 3 or (a, b) == (0, 2) or (a, b, given) == (0, 1, (2,)) else -np.inf
+    def separates(a, b, given):
+        return b == 3 or (a, b) == (0, 2) or (a, b, given) == (0, 1, (2,))
 
-    pairs = set(map(frozenset, pc(log_p, target=3, order=order)))
+    pairs = set(map(frozenset, pc(separates, target=3, order=order)))
     assert pairs == {frozenset({1, 2})} | (set() if separated else {frozenset({0, 1})})
 
 

@@ -13,7 +13,7 @@ from sabn_lib.models.plain import PlainModel
 from sabn_lib.models.restricted_mean.exposure import EXPOSURE, Settings, check_free, check_usable
 from sabn_lib.models.restricted_mean.intervals import wald_intervals
 from sabn_lib.models.restricted_mean.pair_sums import pair_sums
-from sabn_lib.scores import evaluate, risk_set_means
+from sabn_lib.scores import evaluate
 
 
 class _Estimate(NamedTuple):
@@ -92,7 +92,7 @@ class CoxMeans:
         by_event = np.cumsum(by_hazard[::-1])[::-1] * steps
         direct = by_log_risk @ matrix
         direct[own] = by_log_risk.sum() * setting
-        through_baseline = -by_event[::-1] @ risk_set_means(*fitted, point).T[-len(times) :]
+        through_baseline = -by_event[::-1] @ point.means().T[-len(times) :]
         return _Estimate(by_patient, by_event, direct + through_baseline)
 
     def _unbounded(self, settings: Settings, columns: np.ndarray) -> np.ndarray:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
-from sabn_lib.scores import RiskSets, derivatives, evaluate, risk_order, survival_risk_sets, symmetric
+from sabn_lib.scores import Likelihood, Newton, RiskSets, evaluate, risk_order, survival_risk_sets
 from sabn_lib.search import shrinkage
 
 DECISIVE_LOG_RATIO = 30  # beyond this log hazard ratio, every chance has rounded to 0 or 1
@@ -27,6 +26,22 @@ class _Stratum(NamedTuple):
     event_times: np.ndarray
 
 
+class _Joint:
+    """The product of the strata's likelihoods."""
+
+    def __init__(self, parts: list[Likelihood]) -> None:
+        self._parts, self.n_events = parts, sum(part.n_events for part in parts)
+
+    def evaluate(self, design: list[np.ndarray], coefficients: np.ndarray) -> float:
+        return sum(part.evaluate(own, coefficients) for part, own in zip(self._parts, design, strict=True))
+
+    def gradient(self) -> np.ndarray:
+        return np.sum([part.gradient() for part in self._parts], axis=0)
+
+    def information(self) -> np.ndarray:
+        return np.sum([part.information() for part in self._parts], axis=0)
+
+
 def _ratio(log_ratio: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(log_ratio, -DECISIVE_LOG_RATIO, DECISIVE_LOG_RATIO))
 
@@ -45,27 +60,10 @@ class StratifiedCox:
                 self._strata[group] = _Stratum(matrix.take(rows, axis=1), risk_sets, time[rows[event[rows]]])
         self.coefficients = np.zeros(len(matrix))
         if len(matrix) and self._strata:
-            self._maximize(int(event.sum()))
-
-    def _maximize(self, n_events: int) -> None:
-        columns, throughout = self._columns, np.zeros_like(self._columns)
-        ridge, strata = shrinkage(len(columns), n_events), self._strata.values()
-
-        def loss(at: np.ndarray) -> tuple[float, np.ndarray]:
-            value, slope = ridge * at @ at / 2, ridge * at
-            for matrix, risk_sets, _ in strata:
-                point = evaluate(matrix, columns, risk_sets, at)
-                value, slope = value - point.log_likelihood, slope - matrix @ point.residual
-            return value / n_events, slope / n_events
-
-        def curvature(at: np.ndarray) -> np.ndarray:
-            parts = [derivatives(m, columns, throughout, sets, at, throughout)[1] for m, sets, _ in strata]
-            return (symmetric(np.sum(parts, axis=0)) + ridge * np.eye(len(at))) / n_events
-
-        found = minimize(loss, self.coefficients, method="trust-exact", jac=True, hess=curvature, tol=1e-6)
-        if not found.success:
-            raise RuntimeError(f"A stratified Cox fit to {n_events} events did not converge: {found.message}")
-        self.coefficients = found.x
+            joint = _Joint([Likelihood(self._columns, each.risk_sets) for each in self._strata.values()])
+            newton = Newton(joint, shrinkage(len(matrix), joint.n_events))
+            matrices = [each.matrix for each in self._strata.values()]
+            self.coefficients = newton.maximize(matrices, self.coefficients).coefficients
 
     def ratios(self, matrix: np.ndarray) -> np.ndarray:
         """Each patient's hazard ratio."""
