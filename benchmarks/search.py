@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,18 +33,21 @@ class LibraryTests(ConditionalTests):
         super().__init__(coded.codes, coded.n_levels, coded.risk_sets)
         self.table = pd.DataFrame(coded.codes.T).assign(time=coded.sample.time, event=coded.sample.event)
 
-    def parts(self, given: tuple[int, ...]) -> Iterator[pd.DataFrame]:
+    def rows(self, given: tuple[int, ...]) -> list[pd.DataFrame]:
         groups = self.table.groupby(list(given)) if given else [((), self.table)]
-        return (part for _, part in groups if len(part) >= SMALLEST_STRATUM)
+        return [part for _, part in groups if len(part) >= SMALLEST_STRATUM]
 
-    def chi_square(self, a: int, b: int, given: tuple[int, ...], surprise: float = 0) -> tuple[float, int]:
-        tests = [stats.chi2_contingency(pd.crosstab(part[a], part[b])) for part in self.parts(given)]
-        return sum(test.statistic for test in tests), sum(test.dof for test in tests)
+    def between(self, a: int, b: int, surprise: float = 0) -> Callable[..., tuple[float, int]]:
+        def chi_square(*parts: pd.DataFrame) -> tuple[float, int]:
+            tests = [stats.chi2_contingency(pd.crosstab(part[a], part[b])) for part in parts]
+            return sum(test.statistic for test in tests), sum(test.dof for test in tests)
 
-    def log_rank(self, feature: int, given: tuple[int, ...], surprise: float = 0) -> tuple[float, int]:
-        varied = (part for part in self.parts(given) if part[feature].nunique() > 1)
-        tests = [multivariate_logrank_test(part["time"], part[feature], part["event"]) for part in varied]
-        return sum(test.test_statistic for test in tests), sum(test.degrees_of_freedom for test in tests)
+        def log_rank(*parts: pd.DataFrame) -> tuple[float, int]:
+            varied = (part for part in parts if part[a].nunique() > 1)
+            tests = [multivariate_logrank_test(part["time"], part[a], part["event"]) for part in varied]
+            return sum(test.test_statistic for test in tests), sum(test.degrees_of_freedom for test in tests)
+
+        return chi_square if b in self.table else log_rank
 
 
 def forward_cox(coded: CodedSample, solver: Solver) -> Terms:
@@ -126,8 +129,8 @@ def python_peers() -> None:
             lambda: list(pgmpy_search.fit(codes).causal_graph_.edges),
         ),
         ("PC", "SciPy and lifelines"): (
-            lambda: pc(ConditionalTests(*arrays, coded.risk_sets).separates, coded.target),
-            lambda: pc(LibraryTests(coded).separates, coded.target),
+            lambda: pc(ConditionalTests(*arrays, coded.risk_sets).separator, coded.target),
+            lambda: pc(LibraryTests(coded).separator, coded.target),
         ),
     }
     totals = np.zeros(2)

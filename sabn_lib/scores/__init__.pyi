@@ -2,6 +2,7 @@ from .compiling import compiled as compiled
 from .drift import drift_statistics as drift_statistics, residual_sums as residual_sums
 from .family import K2 as K2, PGMPY_K2 as PGMPY_K2, FamilyScores as FamilyScores
 from .independence import (
+    StratifiedTest as StratifiedTest,
     chi_square as chi_square,
     critical_value as critical_value,
     log_p_value as log_p_value,

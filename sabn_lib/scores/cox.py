@@ -60,9 +60,9 @@ def _expect_events(events: np.ndarray, by_row: np.ndarray, by_event: np.ndarray)
         hazard[events[k, 1]] += by_event[START_SHARE, k]
         hazard[events[k, 2]] += by_event[END_SHARE, k]
     for after in range(len(risk) - 1, 0, -1):
-        i = np.uint64(after - 1)
-        running = running * decay[np.uint64(after)] + hazard[np.uint64(after)]
-        expected[i], residual[i] = risk[i] * running, -risk[i] * running
+        row, following = np.uint64(after - 1), np.uint64(after)
+        running = running * decay[following] + hazard[following]
+        expected[row], residual[row] = risk[row] * running, -risk[row] * running
     for k in range(len(events)):
         residual[events[k, 0]] += 1
 

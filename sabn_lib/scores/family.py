@@ -40,13 +40,14 @@ def _fill_scores(
     scores: np.ndarray,
 ) -> None:
     stratum, cell, stratum_of, is_k2 = by_row[0], by_row[1], by_row[2], size <= K2
-    n_strata, n_cells, n_possible, holds_all = 0, 0, 1.0, False
-    for other in range(len(codes)):
-        if not (is_parent[other] or may_join[other] or other == node):
+    n_strata, n_cells, n_possible = 0, 0, 1.0
+    for visit in range(2 * len(codes)):  # first those that keep every parent, and so share their cells
+        other = visit % len(codes)
+        if not (may_join[other] or other == node if visit == other else is_parent[other]):
             continue
         # A cell is an observed pair of a parent stratum and a level of the node.
-        if is_parent[other] or not holds_all:
-            n_strata, n_possible, holds_all = 1, 1.0, not is_parent[other]
+        if is_parent[other] or not n_cells:
+            n_strata, n_possible = 1, 1.0
             for i in range(len(stratum)):
                 stratum[i] = 0
             for parent in range(len(codes)):

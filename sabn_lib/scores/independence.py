@@ -1,10 +1,12 @@
 """Conditional independence tests: chi-square between features, log-rank between a feature and the outcome.
 
-Each takes strata from ``group_rows``, and returns a statistic and its degrees of freedom. Given a
-``surprise``, it may stop early with an infinite statistic, once p is sure to be below exp(-surprise).
+Each is made for a pair, and then takes any strata from ``group_rows`` to a statistic and its degrees of
+freedom. Given a ``surprise``, it may stop early with an infinite statistic, once p is sure to be below
+exp(-surprise).
 """
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from math import inf, lgamma, log, sqrt
 
 import numpy as np
@@ -13,6 +15,8 @@ from scipy.special.cython_special import chdtrc, chdtri
 from sabn_lib.scores.compiling import compiled
 from sabn_lib.scores.linear import whiten
 from sabn_lib.scores.risk_sets import RiskSets
+
+StratifiedTest = Callable[[np.ndarray, np.ndarray], tuple[float, int]]
 
 
 def log_p_value(statistic: float, df: int) -> float:
@@ -37,30 +41,19 @@ def _is_settled(statistic: float, most_df: int, surprise: float) -> bool:
     return statistic > most_df + 2 * sqrt((most_df + 1) * surprise) + 2 * surprise
 
 
-@compiled(inner=True)
-def _count_large(starts: np.ndarray, smallest: int) -> int:
-    count = 0
-    for s in range(len(starts) - 1):
-        count += starts[s + 1] >= starts[s] + smallest
-    return count
-
-
 @compiled()
 def _chi_square(
-    rows: np.ndarray,
-    starts: np.ndarray,
     a: np.ndarray,
     b: np.ndarray,
     table: np.ndarray,
-    smallest: int,
     surprise: float,
+    rows: np.ndarray,
+    spans: np.ndarray,
 ) -> tuple[float, int]:
-    statistic, df, left = 0.0, 0, _count_large(starts, smallest)
+    statistic, df, left = 0.0, 0, len(spans)
     n_a, n_b = table.shape[0] - 1, table.shape[1] - 1  # the last row and column hold the margins
-    for s in range(len(starts) - 1):
-        members = rows[starts[s] : starts[s + 1]]
-        if len(members) < smallest:
-            continue
+    for span in spans:
+        members = rows[span[0] : span[1]]
         for row in members:
             table[a[row], b[row]] += 1
         n_rows = n_columns = 0
@@ -91,42 +84,36 @@ def _chi_square(
 
 
 def chi_square(
-    rows: np.ndarray,
-    starts: np.ndarray,
     a: np.ndarray,
     n_a: int,
     b: np.ndarray,
     n_b: int,
-    smallest: int,
     surprise: float = inf,
-) -> tuple[float, int]:
+) -> StratifiedTest:
     """Pearson's test, summed over strata: among the levels present, with Yates' correction if two by two."""
     if n_a > n_b:  # the inner loops are faster along the longer side
         a, n_a, b, n_b = b, n_b, a, n_a
-    return _chi_square(rows, starts, a, b, np.zeros((n_a + 1, n_b + 1), np.int32), smallest, surprise)
+    return partial(_chi_square, a, b, np.zeros((n_a + 1, n_b + 1), np.int32), surprise)
 
 
 @compiled()
 def _log_rank(
-    rows: np.ndarray,
-    starts: np.ndarray,
     codes: np.ndarray,
     event: np.ndarray,
     moment: np.ndarray,
-    smallest: int,
     pooled: bool,
     surprise: float,
     places: np.ndarray,
     sums: np.ndarray,
+    rows: np.ndarray,
+    spans: np.ndarray,
 ) -> tuple[float, int]:
-    n_levels, left = places.shape[1], _count_large(starts, smallest)
+    n_levels, left = places.shape[1], len(spans)
     place, depth = places[0], places[1]  # levels are numbered from 1 as they turn up, since a stratum has few
     variance, excess, left_earlier = sums[:n_levels], sums[n_levels], sums[n_levels + 1]
     statistic, df, n_seen = 0.0, 0, 0
-    for s in range(len(starts) - 1):
-        members = rows[starts[s] : starts[s + 1]]
-        if len(members) < smallest:
-            continue
+    for span in spans:
+        members = rows[span[0] : span[1]]
         for row in members:
             if not place[codes[row]]:
                 depth[n_seen] = n_seen
@@ -145,8 +132,12 @@ def _log_rank(
                 hazard, own, shared = hazard + deaths / at_risk, own + spread, shared + spread / at_risk
             level = np.uint64(place[codes[row]] - 1)
             excess[level] += event[row] - hazard
-            for seen in range(n_seen):
-                variance[level, seen] -= left_earlier[seen]
+            for first in range(
+                0, n_seen, 4
+            ):  # in fours, as a loop this short costs more to start than to run
+                pairs, earlier = variance[level, np.uint64(first) :], left_earlier[np.uint64(first) :]
+                for seen in range(4):
+                    pairs[seen] -= earlier[seen]
             variance[level, level] += (own - shared) / 2  # half, as the matrix is added to its transpose
             left_earlier[level] += shared
         left -= 1
@@ -159,7 +150,7 @@ def _log_rank(
             for j in range(i + 1):
                 variance[i, j] += variance[j, i]
             trace += variance[i, i]
-        whiten(variance, depth[:n_seen], 1e-9 * (1 + trace), excess.reshape(n_levels, 1))
+        whiten(variance, depth[:n_seen], 1e-9 * (1 + trace), excess.reshape(len(excess), 1))
         for i in range(n_seen):
             statistic, excess[i] = statistic + excess[i] * excess[i], 0.0
             df += variance[i, i] > 0 if pooled else i > 0
@@ -173,21 +164,16 @@ def _log_rank(
 
 
 def log_rank(
-    rows: np.ndarray,
-    starts: np.ndarray,
     codes: np.ndarray,
     n_levels: int,
     risk_sets: RiskSets,
-    smallest: int,
     pooled: bool,
     surprise: float = inf,
-) -> tuple[float, int]:
+) -> StratifiedTest:
     """The stratified log-rank test.
 
     Pooled, it is the usual one: a statistic from the summed excesses and variances. Otherwise it is the
     paper's: each stratum's own statistic, with its levels less one as degrees of freedom, summed.
     """
-    room = np.zeros((2, n_levels), int), np.zeros((n_levels + 2, n_levels))
-    return _log_rank(
-        rows, starts, codes, risk_sets.event, risk_sets.moment, smallest, pooled, surprise, *room
-    )
+    room = np.zeros((2, n_levels), int), np.zeros((n_levels + 2, n_levels + 3))
+    return partial(_log_rank, codes, risk_sets.event, risk_sets.moment, pooled, surprise, *room)

@@ -35,19 +35,25 @@ def refine(stratum: np.ndarray, n_strata: int, codes: np.ndarray, n_levels: int)
 
 
 @compiled()
-def _group_rows(stratum: np.ndarray, rows: np.ndarray, starts: np.ndarray) -> None:
+def _group_rows(stratum: np.ndarray, smallest: int, rows: np.ndarray, spans: np.ndarray) -> int:
     for s in stratum:
-        starts[s + np.uint32(2)] += 1
-    for s in range(2, len(starts)):
-        starts[s] += starts[s - 1]
+        spans[s, 1] += 1
+    start = count = 0
+    for span in spans:
+        span[0], span[1], start = start, start, start + span[1]
     for i in range(len(stratum)):
-        after = stratum[i] + np.uint32(1)
-        rows[starts[after]] = i
-        starts[after] += 1
+        rows[spans[stratum[i], 1]] = i
+        spans[stratum[i], 1] += 1
+    for span in spans:
+        if span[1] - span[0] >= smallest:
+            spans[count, 0], spans[count, 1], count = span[0], span[1], count + 1
+    return count
 
 
-def group_rows(stratum: np.ndarray, n_strata: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows by stratum, each keeping its order, and where each stratum starts."""
-    rows, starts = np.empty(len(stratum), np.uint32), np.zeros(n_strata + 2, np.uint32)
-    _group_rows(stratum, rows, starts)
-    return rows, starts[:-1]
+def group_rows(stratum: np.ndarray, n_strata: int, smallest: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """Rows by stratum, each keeping its order; and where those large enough start and end, smallest first."""
+    rows, spans = np.empty(len(stratum), np.uint32), np.zeros((n_strata, 2), np.uint32)
+    spans = spans[: _group_rows(stratum, smallest, rows, spans)]
+    return rows, spans.take(
+        (spans[:, 1] - spans[:, 0]).argsort(kind="stable"), axis=0
+    )

@@ -47,7 +47,7 @@ class _Baseline(Voters):
         everyone = group_rows(np.zeros(len(self.died), np.uint32), 1)
         self.marginal_p, self.mutual_information = [], []
         for codes, n_levels in zip(self.coded.codes, self.coded.n_levels, strict=True):
-            self.marginal_p.append(exp(log_p_value(*chi_square(*everyone, codes, n_levels, self.died, 2, 0))))
+            self.marginal_p.append(exp(log_p_value(*chi_square(codes, n_levels, self.died, 2)(*everyone))))
             joint = np.bincount(2 * codes + self.died, minlength=2 * n_levels).reshape(-1, 2) / len(codes)
             self.mutual_information.append(rel_entr(joint, np.outer(joint.sum(1), joint.sum(0))).sum())
 

@@ -113,7 +113,7 @@ class _Selection(Voters):
                     bin_codes(risk, rank_cuts(risk, RISK_STRATA)).astype(np.uint32), RISK_STRATA
                 )
             codes, n_levels = coded.codes[feature], coded.n_levels[feature]
-            pooled = log_rank(*strata[others], codes, n_levels, risk_sets, 0, True)
+            pooled = log_rank(codes, n_levels, risk_sets, True)(*strata[others])
             form, is_forced = form_of(test.term, coded), Term(feature) in coded.forced
             rows.append(
                 {

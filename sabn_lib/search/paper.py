@@ -108,7 +108,8 @@ class _StepwiseAlone(Voters):
 
 class _Ensemble(_StepwiseAlone):
     def _log_rank_test(self, feature: int, given: Terms) -> Test:
-        statistic, df = self.coded.tests.log_rank(feature, tuple(sorted(term.feature for term in given)))
+        tests, features = self.coded.tests, tuple(sorted(term.feature for term in given))
+        statistic, df = tests.between(feature, self.coded.target)(*tests.rows(features))
         return Test(Term(feature), statistic, df, log_p_value(statistic, df))
 
     def _pc_order(self) -> list[int] | None:
@@ -131,7 +132,7 @@ class _Ensemble(_StepwiseAlone):
         return {
             "SA-HC/Cox": bdeu + coded.into_outcome(self.forward[:MOST_PARENTS]),
             "SA-HC/LR": k2 + coded.into_outcome(by_log_rank),
-            "SA-PC/LR": pc(coded.tests.separates, coded.target, order=self._pc_order()),
+            "SA-PC/LR": pc(coded.tests.separator, coded.target, order=self._pc_order()),
         }
 
     @cached_property

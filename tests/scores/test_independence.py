@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,12 +13,12 @@ from sabn_lib.scores.risk_sets import risk_order, survival_risk_sets
 from sabn_lib.scores.strata import group_rows, refine
 
 
-def run_log_rank(stratum, group, event, time, smallest=0, pooled=False):
+def run_log_rank(stratum, group, event, time, smallest=1, pooled=False, surprise=np.inf):
     order = risk_order(event, time)
     outcome = survival_risk_sets(event[order], time[order])
-    rows = group_rows(stratum[order].astype(np.uint32), int(stratum.max()) + 1)
+    rows = group_rows(stratum[order].astype(np.uint32), int(stratum.max()) + 1, smallest)
     codes = group[order].astype(np.uint16)
-    return log_rank(*rows, codes, int(group.max()) + 1, outcome, smallest, pooled)
+    return log_rank(codes, int(group.max()) + 1, outcome, pooled, surprise)(*rows)
 
 
 def test_log_rank_by_hand_pooled_and_summed():
@@ -62,9 +64,25 @@ def test_chi_square_agrees_with_scipy(n_a, n_b):
     parts = [stratum == s for s in np.unique(stratum) if (stratum == s).sum() >= 10]
     tests = [stats.chi2_contingency(pd.crosstab(a[part], b[part])) for part in parts]
     expected = sum(test.statistic for test in tests), sum(test.dof for test in tests)
-    assert chi_square(*group_rows(stratum, int(stratum.max()) + 1), a, n_a, b, n_b, 10) == pytest.approx(
+    assert chi_square(a, n_a, b, n_b)(*group_rows(stratum, int(stratum.max()) + 1, 10)) == pytest.approx(
         expected
     )
+
+
+def test_a_test_stops_early_only_when_the_whole_would_reject_and_can_be_used_again():
+    random, n, stopped = np.random.default_rng(0), 600, []
+    for strength in np.linspace(0, 0.6, 60):
+        a, event = random.integers(3, size=n).astype(np.uint16), random.random(n) < 0.7
+        b = np.where(random.random(n) < strength, a, random.integers(4, size=n)).astype(np.uint16)
+        time = random.exponential(np.exp(-strength * a))
+        order, rows = risk_order(event, time), group_rows(random.integers(12, size=n).astype(np.uint32), 12)
+        outcome = survival_risk_sets(event[order], time[order])
+        for make in partial(chi_square, a, 3, b, 4), partial(log_rank, a[order], 3, outcome, False):
+            whole, hasty = make()(*rows), make(-np.log(0.05))
+            assert (found := hasty(*rows)) == hasty(*rows)
+            stopped.append(found[0] == np.inf)
+            assert stats.chi2.sf(*whole) < 0.05 if stopped[-1] else found == whole
+    assert 0.2 < np.mean(stopped) < 0.8
 
 
 def test_log_p_values_go_on_where_floats_stop():

@@ -72,6 +72,10 @@ def test_hill_climbing_ends_where_pgmpy_scores_no_neighbour_higher(seed, most_pa
     assert max(map(total, neighbours)) <= total(edges) + 1e-4
 
 
+def first_that(separates):
+    return lambda a, b, sets: next((given for given in sets if separates(a, b, given)), None)
+
+
 def test_pc_recovers_a_graph_from_its_true_independences():
     truth = nx.DiGraph([(0, 2), (1, 2), (2, 5), (3, 4), (4, 5)])
 
@@ -79,7 +83,7 @@ def test_pc_recovers_a_graph_from_its_true_independences():
         assert 5 not in given
         return nx.is_d_separator(truth, {a}, {b}, set(given))
 
-    assert set(pc(oracle, target=5)) == {*truth.edges, (4, 3)}  # no collider orients 3 - 4
+    assert set(pc(first_that(oracle), target=5)) == {*truth.edges, (4, 3)}  # no collider orients 3 - 4
 
 
 @pytest.mark.parametrize(("order", "separated"), [(None, True), ([1, 0, 2], True), ([0, 1, 2], False)])
@@ -88,7 +92,7 @@ def test_pc_with_an_order_tries_only_the_earlier_features_neighbours(order, sepa
     def separates(a, b, given):
         return b == 3 or (a, b) == (0, 2) or (a, b, given) == (0, 1, (2,))
 
-    pairs = set(map(frozenset, pc(separates, target=3, order=order)))
+    pairs = set(map(frozenset, pc(first_that(separates), target=3, order=order)))
     assert pairs == {frozenset({1, 2})} | (set() if separated else {frozenset({0, 1})})
 
 
