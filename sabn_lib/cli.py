@@ -1,6 +1,8 @@
 """The ``sabn`` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -29,6 +31,7 @@ def make_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     typed = ["sabn", *(sys.argv[1:] if argv is None else argv)]
     args = make_parser().parse_args(typed[1:], argparse.Namespace(typed=typed))
+    atexit.register(gc.freeze)  # or Python spends half a second on the libraries' objects as it exits
     module, _ = COMMANDS[args.command]
     try:
         module.run(args)

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from sabn_lib.encoding import is_continuous
+from sabn_lib.models import POOLED
 
 FEWEST_PATIENTS = 5
 MOST_LEVELS = 12
-POOLED = "(rarer levels)"
 NAMELESS = "(rare level "
 
 

@@ -41,7 +41,7 @@ def run_audit(parameters: dict[str, Any], out: Path) -> None:
     parameters = parameters | {"n_jobs": parameters["n_jobs"] or min(cpu_count(), MOST_JOBS)}
     full_paths = {key: str(path.absolute()) for key, path in paths.items()}
     _parameters_cell(notebook).source = _fill_in(template, parameters | full_paths)
-    notebook = _execute(notebook)
+    notebook = _execute(notebook, 1 if parameters["scheduler"] else parameters["n_jobs"])
 
     names = {key: path.name for key, path in paths.items()}  # a folder's name can say whose data these are
     if len(set(names.values())) < len(names):
@@ -79,7 +79,7 @@ def _fill_in(template: str, values: dict[str, Any]) -> str:
     return "\n".join(f"{name} = {value!r}{comments.get(name, '')}" for name, value in values.items())
 
 
-def _execute(notebook: NotebookNode) -> NotebookNode:
+def _execute(notebook: NotebookNode, n_jobs: int) -> NotebookNode:
     steps = [heading for cell in notebook.cells if (heading := heading_of(cell))]
     started = time.monotonic()
 
@@ -88,9 +88,10 @@ def _execute(notebook: NotebookNode) -> NotebookNode:
             step = f"{steps.index(heading) + 1:>2}/{len(steps)}"
             print(f"[{step}] {time.monotonic() - started:4.0f} s  {heading}", file=sys.stderr, flush=True)
 
+    startup = f"from sabn_lib.audit.workload import start_workers; start_workers({n_jobs})"
     # In an empty folder, so that no script of the user's is imported in place of a library.
     with TemporaryDirectory(ignore_cleanup_errors=True) as empty:
-        return execute_notebook(notebook, Path(empty), on_cell=show_progress)
+        return execute_notebook(notebook, Path(empty), on_cell=show_progress, startup=startup)
 
 
 def _move_warnings_to_terminal(notebook: NotebookNode) -> None:

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.util import find_spec
+from threading import Thread
+from typing import TYPE_CHECKING
 
 import joblib
 import numpy as np
-import pandas as pd
 
+from sabn_lib.book import collect_seldom
 from sabn_lib.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 USUAL_RESAMPLES, USUAL_SPLITS = 100, 50
 FEWEST_RESAMPLES, FEWEST_SPLITS = 10, 5
@@ -17,7 +23,7 @@ MOST_COPIES = 10
 CONNECT_SECONDS = 5
 
 
-def plan_resampling(X: pd.DataFrame, n_resamples: int | None, n_splits: int | None) -> tuple[int, int]:
+def plan_resampling(X: "pd.DataFrame", n_resamples: int | None, n_splits: int | None) -> tuple[int, int]:
     """The counts asked for. Any that is ``None`` falls with the square root of a large table's size."""
     # A table with blanks is analysed once for each imputation: about one for each percent of patients.
     copies = np.clip(100 * X.isna().any(axis=1).mean(), 1, MOST_COPIES)
@@ -26,6 +32,21 @@ def plan_resampling(X: pd.DataFrame, n_resamples: int | None, n_splits: int | No
         n_resamples or max(FEWEST_RESAMPLES, 10 * round(share * USUAL_RESAMPLES / 10)),
         n_splits or max(FEWEST_SPLITS, 5 * round(share * USUAL_SPLITS / 5)),
     )
+
+
+def _prepare_worker() -> None:
+    collect_seldom()
+    import_module("sabn_lib.evaluation.model_comparison")
+    # numba loads the rest of itself at the first call.
+    import_module("sabn_lib.scores").concordance([True, False], [1, 2], [1, 0])
+
+
+def start_workers(n_jobs: int) -> None:
+    """Have joblib's workers do their imports while this process does its own."""
+    if n_jobs == 1:
+        return
+    run = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
+    Thread(target=list, args=[run([joblib.delayed(_prepare_worker)()] * n_jobs)], daemon=True).start()
 
 
 @contextmanager

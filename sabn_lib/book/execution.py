@@ -37,13 +37,17 @@ KERNEL_ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class Run:
-    """A notebook to execute in the folder ``cwd``. ``on_cell`` is called as each cell starts."""
+    """A notebook to execute in the folder ``cwd``.
+
+    ``on_cell`` is called as each cell starts. The kernel runs the code ``startup`` before the first.
+    """
 
     notebook: NotebookNode
     cwd: Path
     parameters: Mapping[str, Any] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)
     on_cell: Callable[[NotebookNode], object] = lambda cell: None
+    startup: str = "pass"
 
 
 def execute_notebook(
@@ -90,7 +94,7 @@ def _execute(run: Run, stop: Event) -> NotebookNode:
                 progress_bar=False,
                 start_timeout=300,
                 kernel_manager_class=_kernel_manager(run, stop),
-                extra_arguments=[f"--ext={kernel.__name__}"],
+                extra_arguments=[f"--ext={kernel.__name__}", f"--IPKernelApp.code_to_run={run.startup}"],
                 on_cell_start=lambda cell, cell_index: run.on_cell(cell),
                 on_cell_error=kernel.raise_handed_over,
                 record_timing=False,
@@ -115,9 +119,9 @@ def _kernel_manager(run: Run, stop: Event) -> type[AsyncKernelManager]:
             self.watch()
 
         async def shutdown_kernel(self, **_: Any) -> None:  # type: ignore[override]
-            # The usual shutdown interrupts the kernel first, and an idle one reports that on the terminal.
-            await self.request_shutdown()
-            await self.finish_shutdown()
+            # A kernel that is asked to stop waits seconds for joblib's helper, which is waiting for it.
+            await self.signal_kernel(signal.SIGTERM)
+            await self.finish_shutdown(pollinterval=0.01)
 
         def watch(self) -> None:
             if not self.has_kernel:

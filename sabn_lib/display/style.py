@@ -1,5 +1,6 @@
 """The book's one visual style. Colours are from Okabe and Ito's colour-blind-safe palette."""
 
+import matplotlib.pyplot as plt
 import seaborn as sns
 from IPython import get_ipython
 
@@ -38,3 +39,6 @@ def use_style() -> None:
     )
     if shell := get_ipython():  # twice the pixels, for a projector or an enlarged figure
         shell.run_line_magic("config", "InlineBackend.figure_formats = ['retina']")
+        if "inline" in plt.get_backend():
+            plt.close(plt.figure())  # the first figure installs the hook
+            plt.uninstall_repl_displayhook()  # which draws each figure once more, for nobody

@@ -6,12 +6,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from sabn_lib.audit.privacy import POOLED, is_rare, pool_rare_levels
+from sabn_lib.audit.privacy import is_rare, pool_rare_levels
 from sabn_lib.audit.sections.text import interval, show_and_save
 from sabn_lib.audit.study import Study
 from sabn_lib.display import draw_rmst, escape, say
 from sabn_lib.errors import InputError
-from sabn_lib.models import RiskModel, rmst
+from sabn_lib.models import POOLED, RiskModel, rmst
 
 Means = Mapping[Hashable, pd.DataFrame]
 MOST_FEATURES = 4
