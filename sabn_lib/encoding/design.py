@@ -1,7 +1,7 @@
 """The one design: dummies for a category; a line, and perhaps bends, for a number."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,21 +32,17 @@ def merge_rare_levels(codes: np.ndarray, event_share: float, time: np.ndarray, n
 
 def spline_knots(values: np.ndarray) -> np.ndarray:
     """Up to four observed values, at Harrell's quantiles."""
-    return np.unique(np.sort(values)[[round(share * (len(values) - 1)) for share in KNOT_QUANTILES]])
+    ordered = np.sort(values)
+    return np.array(sorted({ordered[round(share * (len(values) - 1))] for share in KNOT_QUANTILES}))
 
 
-def bends(values: np.ndarray, knots: np.ndarray) -> list[np.ndarray]:
-    """The columns that, with the line, span the natural cubic splines on these knots."""
-    if len(knots) < 3:
-        return []
-
-    def ramp(knot: float) -> np.ndarray:
-        beyond = np.maximum(values - knot, 0) / (knots[-1] - knots[0])
-        return beyond * beyond * beyond
-
-    last = ramp(knots[-1])
-    *slopes, final = ((ramp(knot) - last) / (knots[-1] - knot) for knot in knots[:-1])
-    return [slope - final for slope in slopes]
+def bends(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """The columns that, with the line, span the natural cubic splines on three or more knots."""
+    beyond = np.maximum(values - knots[:, None], 0)
+    beyond *= 1 / (knots[-1] - knots[0])
+    ramps = beyond * beyond * beyond
+    slopes = (ramps[:-1] - ramps[-1]) / (knots[-1] - knots[:-1, None])
+    return slopes[:-1] - slopes[-1]
 
 
 class Basis(NamedTuple):
@@ -55,12 +51,19 @@ class Basis(NamedTuple):
     groups: np.ndarray | None  # for each level of a category, its dummy from 1, or 0 for the reference
     knots: np.ndarray  # of a number; fewer than three give only a line
 
-    def expand(self, values: np.ndarray) -> list[np.ndarray]:
-        """The columns, before standardising."""
-        if self.groups is None:
-            return [values, *bends(values, self.knots)]
-        codes = self.groups[values]
-        return [codes == code for code in range(1, self.groups.max() + 1)]
+    @property
+    def width(self) -> int:
+        """How many columns it makes."""
+        return max(len(self.knots) - 1, 1) if self.groups is None else int(self.groups.max())
+
+    def expand(self, values: np.ndarray, columns: np.ndarray) -> None:
+        """Write its columns, before standardising."""
+        if self.groups is not None:
+            np.equal(self.groups[values], np.arange(1, len(columns) + 1)[:, None], out=columns)
+            return
+        columns[0] = values
+        if len(columns) > 1:
+            columns[1:] = bends(values, self.knots)
 
 
 class Design(NamedTuple):
@@ -70,7 +73,7 @@ class Design(NamedTuple):
     """
 
     bases: list[Basis]
-    varies: list[list[bool]]  # which columns of each basis were not constant in training, and so are used
+    varies: list[np.ndarray]  # which columns of each basis were not constant in training, and so are used
     starts: list[int]
     centre: np.ndarray
     scale: np.ndarray
@@ -78,21 +81,22 @@ class Design(NamedTuple):
     @classmethod
     def learn(cls, bases: list[Basis], values: Sequence[np.ndarray], n_rows: int) -> tuple[Self, np.ndarray]:
         """The design that gives these patients' columns mean 0 and sample variance 1, and their matrix."""
-        most = sum(1 + max(len(b.knots) - 2, 0) if b.groups is None else b.groups.max() for b in bases)
-        matrix, (centre, scale), varies, starts = np.empty((most, n_rows)), np.empty((2, most)), [], [0]
-        for basis, feature in zip(bases, values, strict=True):
-            columns = basis.expand(feature)
-            varies.append([bool((column != column[0]).any()) for column in columns])
-            for at, column in enumerate(compress(columns, varies[-1]), starts[-1]):
-                row = matrix[at]
-                row[:] = column
-                centre[at] = row.sum() / n_rows
-                row -= centre[at]
-                scale[at] = np.sqrt(np.einsum("i,i", row, row) / (n_rows - 1))
-                row /= scale[at]
-            starts.append(starts[-1] + sum(varies[-1]))
-        used = slice(starts[-1])
-        return cls(bases, varies, starts, centre[used], scale[used]), matrix[used]
+        spans = [slice(*ends) for ends in pairwise(accumulate((basis.width for basis in bases), initial=0))]
+        matrix = np.empty((spans[-1].stop if spans else 0, n_rows))
+        for basis, feature, span in zip(bases, values, spans, strict=True):
+            basis.expand(feature, matrix[span])
+        varies = matrix.min(axis=1) < matrix.max(axis=1)
+        if not varies.all():
+            for at, row in enumerate(np.flatnonzero(varies)):  # in place, as a copy might not fit in memory
+                matrix[at] = matrix[row]
+            matrix = matrix[: varies.sum()]
+        centre = matrix.sum(axis=1) / n_rows
+        matrix -= centre[:, None]
+        scale = np.sqrt(np.einsum("ij,ij->i", matrix, matrix) / (n_rows - 1))
+        matrix /= scale[:, None]
+        n_used = varies.cumsum().tolist()
+        starts = [0, *(n_used[span.stop - 1] if span.stop else 0 for span in spans)]
+        return cls(bases, [varies[span] for span in spans], starts, centre, scale), matrix
 
     def rows(self, feature: int) -> slice:
         """Where the feature's columns are in a matrix."""
@@ -104,9 +108,9 @@ class Design(NamedTuple):
 
     def block(self, feature: int, values: np.ndarray) -> np.ndarray:
         """One feature's rows of the matrix, for any patients."""
-        columns = list(compress(self.bases[feature].expand(values), self.varies[feature]))
-        block, rows = np.array(columns, float).reshape(len(columns), len(values)), self.rows(feature)
-        return (block - self.centre[rows, None]) / self.scale[rows, None]
+        varies, rows = self.varies[feature], self.rows(feature)
+        self.bases[feature].expand(values, block := np.empty((len(varies), len(values))))
+        return (block[varies] - self.centre[rows, None]) / self.scale[rows, None]
 
     def matrix(self, values: Sequence[np.ndarray], n_rows: int) -> np.ndarray:
         """The matrix of any patients."""

@@ -1,6 +1,7 @@
 """Fill missing values and make dummies, by rules learned on training rows."""
 
 from collections.abc import Hashable
+from itertools import compress
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -38,11 +39,21 @@ def _numbers(column: pd.Series) -> np.ndarray:
             f"Column {column.name!r} held numbers in training but is now of type {column.dtype}."
         )
     values = column.to_numpy(dtype=float, na_value=np.nan)
-    if (infinite := np.flatnonzero(np.isinf(values))).size:
+    if (infinite := np.isinf(values).nonzero()[0]).size:
         raise InputError(
             f"Column {column.name!r} is infinite in rows {list_rows(infinite)} (counted from 0)."
         )
     return values
+
+
+def _as_categorical(column: pd.Series) -> pd.Categorical:
+    return column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
+
+
+def _median(values: np.ndarray) -> float:
+    """Of the known values, or else zero. Sorting them is quicker than ``np.nanmedian``."""
+    ordered, n_known = np.sort(values), len(values) - np.count_nonzero(np.isnan(values))
+    return float(ordered[(n_known - 1) // 2] + ordered[n_known // 2]) / 2 if n_known else 0.0
 
 
 class Encoder(TransformerMixin, BaseEstimator):
@@ -81,15 +92,13 @@ class Encoder(TransformerMixin, BaseEstimator):
         if self.missing not in ("fill", "level") or self.unseen not in ("error", "fill"):
             raise InputError('missing must be "fill" or "level", and unseen must be "error" or "fill".')
         X = remember_columns(self, X)
-        time = None if y is None else check_survival(y, len(X), min_events=0)[1]
+        time = None if y is None else check_survival(y, len(X), min_events=0, tie=False)[1]
         self.fill_: dict[Hashable, Any] = {}
         self.levels_: dict[Hashable, list[Any]] = {}
         self.terms_: list[tuple[Hashable, Any]] = []
         for name, column in X.items():
             if is_continuous(column):
-                values = _numbers(column)
-                known = values[~np.isnan(values)]
-                self.fill_[name] = float(np.median(known)) if known.size else 0.0
+                self.fill_[name] = _median(_numbers(column))
                 self.terms_.append((name, None))
             else:
                 self._learn_levels(name, self._categories(column), time)
@@ -97,7 +106,7 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self
 
     def _categories(self, column: pd.Series) -> pd.Categorical:
-        values = pd.Categorical(column)
+        values = _as_categorical(column)
         keeps_order = isinstance(column.dtype, pd.CategoricalDtype)
         if self.missing == "level" and values.isna().any():
             values = values.set_categories(values.categories.union([MISSING_LEVEL], sort=False))
@@ -112,11 +121,11 @@ class Encoder(TransformerMixin, BaseEstimator):
         if not known.any():
             self.levels_[name], self.fill_[name] = [MISSING_LEVEL], MISSING_LEVEL
             return
-        self.levels_[name] = list(levels[np.bincount(codes, minlength=len(levels)) > 0])
+        self.levels_[name] = list(compress(levels, np.bincount(codes)))
         self.fill_[name] = levels[rank_levels(codes, len(levels), None if time is None else time[known])[0]]
 
     def _codes(self, name: Hashable, column: pd.Series) -> np.ndarray:
-        values = pd.Categorical(column)
+        values = _as_categorical(column)
         position = {level: code for code, level in enumerate(self.levels_[name])}
         for_missing = position.get(MISSING_LEVEL, BLANK) if self.missing == "level" else BLANK
         return np.array([*(position.get(level, UNSEEN) for level in values.categories), for_missing])[
@@ -175,4 +184,4 @@ class Encoder(TransformerMixin, BaseEstimator):
         return np.array(names or [self.NO_FEATURES], dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
-        return takes_any_column(super().__sklearn_tags__())
+        return takes_any_column(super().__sklearn_tags__(), needs_outcome=False)

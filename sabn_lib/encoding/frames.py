@@ -106,9 +106,10 @@ def like_training(estimator: BaseEstimator, X: Any, needed: Iterable[Hashable]) 
     return frame
 
 
-def takes_any_column(tags: Tags) -> Tags:
+def takes_any_column(tags: Tags, needs_outcome: bool = True) -> Tags:
     """Tell scikit-learn that an estimator takes labels and blanks, and returns tables."""
     tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+    tags.target_tags.required = needs_outcome
     if tags.transformer_tags:
         tags.transformer_tags.preserves_dtype = []
     return tags

@@ -114,12 +114,13 @@ def _tie_near_times(time: np.ndarray) -> np.ndarray:
 
 
 def check_survival(
-    y: np.ndarray, n_rows: int | None = None, min_events: int = 1
+    y: np.ndarray, n_rows: int | None = None, min_events: int = 1, tie: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return ``(event, time)`` from an outcome, or say what is wrong with it.
 
     This is the view that a hazard needs, in which a competing event only ends follow-up. A risk also needs
-    ``competing_events``. Time zero is valid: the patient is at risk at that instant.
+    ``competing_events``. Time zero is valid: the patient is at risk at that instant. Times that differ only
+    by rounding error are made equal, unless ``tie`` is false.
     """
     event, time = _read(y)
     if n_rows is not None and n_rows != len(time):
@@ -128,7 +129,7 @@ def check_survival(
     if n_events < min_events:
         found = f"Too few events: {n_events}" if n_events else "There are no events"
         raise InputError(f"{found}. This analysis needs at least {min_events}.")
-    return event, _tie_near_times(time)
+    return event, _tie_near_times(time) if tie else time
 
 
 def competing_events(y: np.ndarray) -> np.ndarray:

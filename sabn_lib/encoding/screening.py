@@ -42,7 +42,7 @@ def screen_features(X: pd.DataFrame, y: np.ndarray, keep: Iterable[Hashable] = (
     """
     X, keep = as_frame(X), as_names(keep)
     check_size(*X.shape)
-    _check_rows(X, check_survival(y, len(X))[1], keep)
+    _check_rows(X, check_survival(y, len(X), tie=False)[1], keep)
     left_out, leaks, mixed = review_features(X, y, keep)
     problems = [f"Column {name!r} gives away the outcome: {why}." for name, why in leaks.items()]
     if leaks:
@@ -79,14 +79,14 @@ def review_features(
     left_out, leaks, mixed, measured = {}, {}, {}, {}
     for name, column in X.items():
         codes, values = _distinct_values(column)
-        counts = np.bincount(codes)[1:]
-        numbers = values.to_numpy(float) if is_continuous(column) else None
+        by_code = np.bincount(codes)
+        counts, numbers = by_code[1:], values if is_continuous(column) else None
         doubted = name not in kept and len(values) > 0
         if doubted and _is_identifier(name, numbers, counts):
             left_out[name] = "identifier"
         elif doubted and numbers is not None and _are_packed_dates(numbers):
             left_out[name] = "date"
-        elif doubted and (why := finder.explain(name, codes, numbers)):
+        elif doubted and (why := finder.explain(name, codes, by_code, numbers)):
             leaks[name] = why
         elif doubted and (what := _mixes_numbers_and_text(column, values, counts)):
             mixed[name] = what
@@ -139,32 +139,36 @@ def is_mostly_numbers(number_counts: np.ndarray, text_counts: np.ndarray) -> boo
     return measured or (len(number_counts) > 1 and number_counts.sum() > text_counts.sum())
 
 
-def _distinct_values(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+def _distinct_values(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Each row's value as a code from 1 (0 if missing), and the values. Numbers are in rising order."""
     if is_continuous(column):
         numbers = column.to_numpy(float, na_value=np.nan)
-        values, codes = np.unique(numbers, return_inverse=True)
-        return np.where(np.isnan(numbers), 0, codes + 1), pd.Index(values[~np.isnan(values)])
+        order, codes = numbers.argsort(), np.zeros(len(numbers), int)
+        known = order[: len(order) - np.count_nonzero(np.isnan(numbers))]
+        ordered, is_new = numbers.take(known), np.ones(len(known), bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+        codes[known] = is_new.cumsum()
+        return codes, ordered[is_new]
     try:
-        codes, values = pd.factorize(column)
+        codes, values = column.array.factorize()
     except TypeError as error:
         raise InputError(f"Column {column.name!r} must hold one number or label per patient.") from error
-    return codes + 1, pd.Index(np.asarray(values), dtype=object)
+    return codes + 1, np.asarray(values, object)
 
 
-def _unusable(column: pd.Series, values: pd.Index, counts: np.ndarray) -> str | None:
+def _unusable(column: pd.Series, values: np.ndarray, counts: np.ndarray) -> str | None:
     if len(counts) < 2:
         return "constant" if len(counts) else "empty"
     if column.dtype.kind in "iufMm":
         return {"M": "date", "m": "duration, not a number"}.get(column.dtype.kind)
     singletons = (counts == 1).sum()
     if singletons >= 10 and (singletons > counts.sum() / 2 or singletons > max(30, 0.75 * len(counts))):
-        return "free text" if values.astype(str).str.contains(" ").mean() > 0.5 else "identifier"
+        return "free text" if np.mean([" " in str(value) for value in values]) > 0.5 else "identifier"
     return "too many categories" if len(counts) > min(MOST_LEVELS, max(30, counts.sum() / 3)) else None
 
 
 def _is_identifier(name: Hashable, numbers: np.ndarray | None, counts: np.ndarray) -> bool:
-    if len(counts) < 2 or (numbers is not None and (numbers != np.round(numbers)).any()):
+    if len(counts) < 2 or (numbers is not None and (numbers != np.rint(numbers)).any()):
         return False
     if len(counts) > counts.sum() / 3 and is_named_as_identifier(name):
         return True
@@ -172,10 +176,10 @@ def _is_identifier(name: Hashable, numbers: np.ndarray | None, counts: np.ndarra
     return numbers is not None and counts.sum() == len(counts) >= 30 and np.ptp(numbers) < 1.25 * len(counts)
 
 
-def _mixes_numbers_and_text(column: pd.Series, values: pd.Index, counts: np.ndarray) -> str | None:
+def _mixes_numbers_and_text(column: pd.Series, values: np.ndarray, counts: np.ndarray) -> str | None:
     if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
-    labels = values.astype(str)
+    labels = pd.Index(values, object).astype(str)
     is_number = np.asarray(pd.to_numeric(labels.str.replace(",", "."), errors="coerce").notna())
     if is_number.all():
         return "holds numbers stored as text" if len(labels) > MOST_CODED_LEVELS else None

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
 
 from sabn_lib.encoding import check_survival, list_rows
 from sabn_lib.errors import InputError
 from sabn_lib.evaluation.status import Estimate, Status
+from sabn_lib.scores import Likelihood, Newton, binary_risk_sets
 
 RANGES = {"predicted": (0, 1), "brier": (0, 1), "ipa": (-np.inf, 1), "auc": (0, 1)}
 SAME_LOGIT = 1e-9
@@ -64,8 +64,10 @@ def _slope(status: Status, risk: np.ndarray) -> Estimate:
     if min(controls.max() - cases.min(), cases.max() - controls.min()) < SAME_LOGIT:
         return undefined  # the risks are all equal, or they part the patients perfectly
     design = np.column_stack([np.ones(len(risk)), (log_odds - log_odds.mean()) / log_odds.std()])
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", fit_intercept=False, tol=1e-8)
-    coefficients = model.fit(design[known], status.case[known], status.weights[known]).coef_[0]
+    likelihood = Likelihood(np.array([0]), binary_risk_sets(status.case[known], status.weights[known]))
+    slope = Newton(likelihood, 0.0).maximize(known_odds := design[known, 1][None], np.zeros(1)).coefficients
+    likelihood.evaluate(known_odds, slope)
+    coefficients = np.append(likelihood.baseline, slope)
     fitted = expit(design @ coefficients)
     information = (design.T * status.weights * fitted * (1 - fitted)) @ design / len(risk)
     influence = status.influence(design @ np.linalg.inv(information)[1] * (status.case - fitted))

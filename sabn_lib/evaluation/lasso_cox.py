@@ -140,6 +140,4 @@ class LassoCox(SelectorMixin, BaseEstimator):
         return self.path_.loc[self.penalty_].to_numpy()
 
     def __sklearn_tags__(self) -> Tags:
-        tags = takes_any_column(super().__sklearn_tags__())
-        tags.target_tags.required = True
-        return tags
+        return takes_any_column(super().__sklearn_tags__())

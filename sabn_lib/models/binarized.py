@@ -156,9 +156,7 @@ class Binarized(BaseEstimator):
         return concordance(*check_survival(y, len(risk)), risk)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = takes_any_column(super().__sklearn_tags__())
-        tags.target_tags.required = True
-        return tags
+        return takes_any_column(super().__sklearn_tags__())
 
 
 def _weight_keyword(classifier: Any) -> str | None:

@@ -114,7 +114,8 @@ def hazard_ratios(
     model = PlainModel(X, y, missing, keep, random_state, penalizer, curves, periods, reference)
     tests = dict(zip(model.features, map(model.test, model.terms), strict=True))
     ratios = Ratios(model.coded, model.terms, model.inference, model.overlaps, model.periods)
-    return ratios.table(tests, X.isna().sum().to_dict(), model.left_out, reference, at)
+    n_missing = {name: int(pd.isna(column.array).sum()) for name, column in X.items()}
+    return ratios.table(tests, n_missing, model.left_out, reference, at)
 
 
 def proportional_hazards(

@@ -9,7 +9,6 @@ from scipy import stats
 from sabn_lib.scores import symmetric
 from sabn_lib.search import Regression, Terms, as_arrays
 
-Z_95 = stats.norm.ppf(0.975)
 # At a finite maximum Newton's next step is nil. Where there is none, it moves some log hazards by about one.
 DRIFT = 0.1
 SEPARATION = "No finite estimate: the events fall on one side only (separation), as when a level has none."
@@ -123,6 +122,7 @@ def overlap_note(partners: list[Hashable]) -> str:
 
 def q_values(p: pd.Series) -> pd.Series:
     """Benjamini and Hochberg's adjusted p-values. A missing p-value is no test, and stays missing."""
-    q = p.astype(float)
-    q[p.notna()] = stats.false_discovery_control(q.dropna())
-    return q
+    q = p.to_numpy(float, copy=True, na_value=np.nan)
+    tested = np.argsort(q)[: np.count_nonzero(~np.isnan(q))][::-1]
+    q[tested] = np.minimum.accumulate(q[tested] * len(tested) / np.arange(len(tested), 0, -1))
+    return pd.Series(q, p.index, name=p.name)

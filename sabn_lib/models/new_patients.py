@@ -8,6 +8,7 @@ import pandas as pd
 
 from sabn_lib.encoding import Design, Missing
 from sabn_lib.errors import InputError
+from sabn_lib.scores import add_gram, products, symmetric
 from sabn_lib.search import TrainingSet
 
 MOST_UNSEEN = 0.25  # as a share of new patients; more than this is no rare level, but another spelling
@@ -61,12 +62,13 @@ class UsedColumns:
 
     def __init__(self, design: Design, used: np.ndarray, matrices: Iterable[np.ndarray]) -> None:
         self._design, self._used = design, used
-        means, products = [], np.zeros((len(used), len(used)))
+        means, moments = [], np.zeros((len(used), len(used)))
         for matrix in matrices:
-            means.append(matrix.mean(axis=1)[used])
-            products += (matrix @ matrix.T)[np.ix_(used, used)] / matrix.shape[1]
+            share = np.full(matrix.shape[1], 1 / matrix.shape[1])
+            means.append(products(matrix, used, share))
+            add_gram(matrix, used, used, share, moments, high=np.arange(len(used)) + 1)
         self._mean = np.mean(means, axis=0)
-        self._covariance = products / len(means) - np.outer(self._mean, self._mean)
+        self._covariance = symmetric(moments) / len(means) - np.outer(self._mean, self._mean)
 
     def fill(self, values: Sequence[np.ndarray], blank: np.ndarray) -> tuple[np.ndarray, list[Unknown]]:
         """The columns, with each blank at its expected value given the patient's other columns."""

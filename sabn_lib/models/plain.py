@@ -101,14 +101,12 @@ class PlainModel:
         After imputation it is Wald's test, which needs no refit on every completion.
         """
         regression, inference = self.regression, self.inference
-        rest, own = (
-            tuple(t for t in self.terms if t != term),
-            inference.positions(self.coded.design.rows(term.feature)),
-        )
+        rest = tuple(other for other in self.terms if other != term)
         df = len(inference.rows) - len(regression.columns(rest))
         if inference.notes:
             regression.fit_afresh(rest)  # as some coefficients are far off
         elif len(inference.estimates) > 1:
+            own = inference.positions(self.coded.design.rows(term.feature))
             covariance = inference.covariances.mean(axis=0)
             return df, pooled_wald(inference.estimates[:, own], covariance[np.ix_(own, own)])
         return df, regression.likelihood_ratio(self.terms, rest, df)

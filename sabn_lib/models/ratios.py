@@ -16,7 +16,7 @@ from sabn_lib.search import CodedSample, Term, Terms, form_of
 
 POOLED = "(rarer levels)"
 PERCENTILES = np.array([0, 5, 25, 50, 75, 95, 100])  # a number's range, and where its curve is reported
-LARGEST_LOG = np.log(np.finfo(float).max)
+LOG_OF_LARGEST_FLOAT = np.log(np.finfo(float).max)
 
 
 class _Effect(NamedTuple):
@@ -120,17 +120,24 @@ class Ratios:
                 notes = [overlap_note(self._partners[row]) for row in involved if row in self._partners]
                 notes += [inference.notes[at] for at in own[weights != 0] if at in inference.notes]
                 about = {"level": level, "reference": against, "start": start, "end": end}
-                yield about | ({"note": notes[0]} if notes else self._ratio(own, weights))
+                yield about | (
+                    {"note": notes[0]}
+                    if notes
+                    else {"contrast": np.bincount(own, weights, len(inference.rows))}
+                )
 
-    def _ratio(self, own: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
-        estimates = self._inference.estimates[:, own] @ weights
-        variance = np.full_like(estimates, weights @ self._within[np.ix_(own, own)] @ weights)
-        estimate, error, df = pool(estimates, variance)
-        row = {"p": 2 * stdtr(df, -abs(estimate) / error) if error else np.nan, "note": ""}
-        log_ratios = estimate + np.array([0, -1, 1]) * stdtrit(df, 0.975) * error
-        if np.abs(log_ratios).max() > LARGEST_LOG:
-            return row | {"note": "The ratio per unit is too extreme to hold. Use a smaller unit."}
-        return row | dict(zip(["hr", "low", "high"], np.exp(log_ratios), strict=True))
+    def _estimate(self, rows: list[dict[str, Any]]) -> None:
+        """Give each row its ratio, from its ``contrast`` of the coefficients."""
+        contrasts = np.array([row["contrast"] for row in rows]).reshape(len(rows), len(self._within))
+        variances = ((contrasts @ self._within) * contrasts).sum(axis=1)
+        estimate, error, df = pool(self._inference.estimates @ contrasts.T, variances[None])
+        p = 2 * stdtr(df, -abs(estimate) / np.where(error > 0, error, np.nan))
+        log_ratios = estimate + np.outer([0, -1, 1], stdtrit(df, 0.975) * error)
+        fits = np.abs(log_ratios).max(axis=0) <= LOG_OF_LARGEST_FLOAT
+        ratios = np.exp(np.where(fits, log_ratios, np.nan))
+        for row, holds, own_p, (hr, low, high) in zip(rows, fits, p.tolist(), ratios.T.tolist(), strict=True):
+            note = "" if holds else "The ratio per unit is too extreme to hold. Use a smaller unit."
+            row |= {"hr": hr, "low": low, "high": high, "p": own_p, "note": note}
 
     def table(
         self,
@@ -157,13 +164,12 @@ class Ratios:
             rows += [about | judged[name] | row for row in own] or [
                 about | {"feature_df": 0, "note": f"Left out: {why}."}
             ]
+        self._estimate([row for row in rows if "contrast" in row])
         spans = ["start", "end"] if any(e.changes_at is not None for e in self._effects.values()) else []
         numbers = [*spans, "hr", "low", "high", "p", "feature_df", "feature_p", "feature_q"]
         kinds = dict.fromkeys(["feature", "level", "reference"], object) | dict.fromkeys(numbers, float)
         kinds |= {"feature_df": int, "missing": int, "note": object}
-        return pd.DataFrame(
-            {
-                key: pd.Series([row.get(key, np.nan) for row in rows], dtype=kind)
-                for key, kind in kinds.items()
-            }
-        )
+        columns = {
+            key: np.fromiter((row.get(key, np.nan) for row in rows), kind) for key, kind in kinds.items()
+        }
+        return pd.DataFrame(columns, copy=False)

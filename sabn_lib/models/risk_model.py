@@ -249,9 +249,7 @@ class RiskModel(BaseEstimator):
         return hasattr(self, "features_")
 
     def __sklearn_tags__(self) -> Tags:
-        tags = takes_any_column(super().__sklearn_tags__())
-        tags.target_tags.required = True
-        return tags
+        return takes_any_column(super().__sklearn_tags__())
 
 
 def choose_features(

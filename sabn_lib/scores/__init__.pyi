@@ -14,7 +14,12 @@ from .likelihood import (
     independent_columns as independent_columns,
     null_information as null_information,
 )
-from .linear import linear_predictor as linear_predictor, symmetric as symmetric
+from .linear import (
+    add_gram as add_gram,
+    linear_predictor as linear_predictor,
+    products as products,
+    symmetric as symmetric,
+)
 from .pooling import (
     pool as pool,
     pooled_likelihood_ratio as pooled_likelihood_ratio,

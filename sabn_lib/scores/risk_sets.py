@@ -31,9 +31,17 @@ class RiskSets(NamedTuple):
         return n_events if self.timed else min(n_events, len(self.event) - n_events)
 
 
+def _ranks(ordered: np.ndarray) -> np.ndarray:
+    ranks = np.zeros(len(ordered), np.int64)
+    np.cumsum(ordered[1:] != ordered[:-1], out=ranks[1:])
+    return ranks
+
+
 def risk_order(event: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Rows from the longest time to the shortest, the censored first within a tie."""
-    return np.lexsort((event, -time))
+    # The same as np.lexsort, whose stable sorts take over twice as long as these two.
+    order, n = np.argsort(-time), max(len(time), 1)
+    return np.sort((2 * _ranks(time[order]) + event[order].astype(bool)) * n + order) % n
 
 
 def _ties(rows: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,11 +52,11 @@ def _ties(rows: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndar
 
 def survival_risk_sets(event: np.ndarray, time: np.ndarray) -> RiskSets:
     """The outcome of rows that are already in risk order."""
-    moment = np.cumsum(np.diff(time, prepend=time[:1]) != 0)
+    moment = _ranks(time)
     rows = np.flatnonzero(event)
     moments = moment[rows]
-    start = rows[np.searchsorted(moments, moments)]
-    end = rows[np.searchsorted(moments, moments, side="right") - 1] + 1
+    end = np.bincount(moment).cumsum()[moments]  # events come last among equal times
+    start = end - np.bincount(moments)[moments]
     return RiskSets(True, event.astype(float), np.ones(len(time)), moment, *_ties(rows, start, end))
 
 

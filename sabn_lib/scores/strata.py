@@ -54,6 +54,4 @@ def group_rows(stratum: np.ndarray, n_strata: int, smallest: int = 1) -> tuple[n
     """Rows by stratum, each keeping its order; and where those large enough start and end, smallest first."""
     rows, spans = np.empty(len(stratum), np.uint32), np.zeros((n_strata, 2), np.uint32)
     spans = spans[: _group_rows(stratum, smallest, rows, spans)]
-    return rows, spans.take(
-        (spans[:, 1] - spans[:, 0]).argsort(kind="stable"), axis=0
-    )
+    return rows, spans.take((spans[:, 1] - spans[:, 0]).argsort(kind="stable"), axis=0)

@@ -224,9 +224,7 @@ class SABN(SelectorMixin, BaseEstimator):
         return like_training(self, X, self.blanket_)[self.blanket_]
 
     def __sklearn_tags__(self) -> Tags:
-        tags = takes_any_column(super().__sklearn_tags__())
-        tags.target_tags.required = True
-        return tags
+        return takes_any_column(super().__sklearn_tags__())
 
     def _repr_html_(self) -> str:
         return summary_html(self)

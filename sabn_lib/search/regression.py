@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -45,6 +46,9 @@ class Regression:
         self.coded, self.design, self.risk_sets = coded, coded.design, coded.risk_sets
         self.penalty, self._solver, self.independent = penalty, solver, independent
         self.ridge = penalty * len(self.risk_sets.event)
+        spans = zip(starmap(range, pairwise(self.design.starts)), coded.continuous, strict=True)
+        self._rows = [(rows[:1] if is_number else rows, rows) for rows, is_number in spans]
+        self._throughout = [(0, row) for row in range(self.design.starts[-1])]
         self._columns: dict[Terms, tuple[Column, ...]] = {}
         self._fits: dict[tuple[Column, ...], list[Fit]] = {}
         self._informations: dict[tuple[Column, ...], np.ndarray] = {}
@@ -53,17 +57,16 @@ class Regression:
 
     def rows(self, feature: int, curved: bool = False) -> range:
         """The feature's rows of the design: a number's line alone, unless it is curved."""
-        rows = range(self.design.starts[feature], self.design.starts[feature + 1])
-        return rows[:1] if self.coded.continuous[feature] and not curved else rows
+        return self._rows[feature][curved]
 
     def columns(self, terms: Terms) -> tuple[Column, ...]:
         """The model's columns in increasing order, which puts those that act throughout first."""
         if terms not in self._columns:
-            rows = [row for term in sorted(terms) for row in self.rows(term.feature, term.curved)]
+            rows = [row for term in sorted(terms) for row in self._rows[term.feature][term.curved]]
             if self.independent:
                 rows = self.independent_rows(rows)
             early = [(t.early, row) for t in terms if t.early for row in self.rows(t.feature) if row in rows]
-            self._columns[terms] = (*((0, row) for row in rows), *sorted(early))
+            self._columns[terms] = (*map(self._throughout.__getitem__, rows), *sorted(early))
         return self._columns[terms]
 
     @cached_property
@@ -71,9 +74,18 @@ class Regression:
         """The lower triangle of the information among all the design's rows, when none has an effect."""
         return null_information(self.coded.matrix(), self.risk_sets)
 
+    @cached_property
+    def _has_full_rank(self) -> bool:
+        """Whether no row is determined by others, as is usual. No model then needs its own check."""
+        n_rows = self.design.starts[-1]
+        return n_rows < self.risk_sets.size and len(self._independent(range(n_rows))) == n_rows
+
+    def _independent(self, rows: Sequence[int]) -> list[int]:
+        return independent_columns(self.null_information, np.array(rows, int), self.risk_sets).tolist()
+
     def independent_rows(self, rows: Sequence[int]) -> list[int]:
         """These rows of the design, in increasing order, less those that earlier ones determine."""
-        return independent_columns(self.null_information, np.array(rows, int), self.risk_sets).tolist()
+        return list(rows) if self._has_full_rank else self._independent(rows)
 
     def rank(self, terms: Terms) -> int:
         """How many of the model's columns that act throughout the outcome can tell apart."""
@@ -102,8 +114,11 @@ class Regression:
         key, likelihood = self.columns(terms), self.likelihood(terms)
         known = [*self._informations, *({self.columns(near)} & self._fits.keys())]
         if not known:
-            return Newton(likelihood, self.ridge), np.zeros((1, len(key)))
-        closest = min(known, key=lambda other: (len(set(key).difference(other)), len(other)))
+            rows, is_plain = likelihood.columns, self.independent and len(likelihood.periods) == 1
+            at_zero = self.null_information[np.ix_(rows, rows)] if is_plain else None  # made for the rank
+            return Newton(likelihood, self.ridge, at_zero), np.zeros((1, len(key)))
+        wanted = set(key)
+        closest = min(known, key=lambda other: (-len(wanted.intersection(other)), len(other)))
         place = {column: at for at, column in enumerate(closest)}
         places = [place.pop(column, -1) for column in key]
         coefficients = np.zeros((len(self._fits[closest]), len(closest) + 1))  # a new column starts at zero

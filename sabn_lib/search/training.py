@@ -29,7 +29,7 @@ def usable_features(
     X: pd.DataFrame, y: np.ndarray, keep: Collection[Hashable], min_events: int = MIN_EVENTS
 ) -> tuple[pd.DataFrame, dict[Hashable, str]]:
     """Check a cohort. Returns the columns to use, and why each of the others is left out."""
-    check_survival(y, len(X), min_events)
+    check_survival(y, len(X), min_events, tie=False)
     left_out = screen_features(X, y, keep)
     usable = X.drop(columns=list(left_out)) if left_out else X
     if usable.columns.empty:

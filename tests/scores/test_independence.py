@@ -79,7 +79,8 @@ def test_a_test_stops_early_only_when_the_whole_would_reject_and_can_be_used_aga
         outcome = survival_risk_sets(event[order], time[order])
         for make in partial(chi_square, a, 3, b, 4), partial(log_rank, a[order], 3, outcome, False):
             whole, hasty = make()(*rows), make(-np.log(0.05))
-            assert (found := hasty(*rows)) == hasty(*rows)
+            found = hasty(*rows)
+            assert hasty(*rows) == found
             stopped.append(found[0] == np.inf)
             assert stats.chi2.sf(*whole) < 0.05 if stopped[-1] else found == whole
     assert 0.2 < np.mean(stopped) < 0.8
