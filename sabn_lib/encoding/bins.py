@@ -47,7 +47,7 @@ def rank_cuts(values: np.ndarray, n_bins: int = 4) -> np.ndarray:
 
 def bin_codes(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     """The bin of each value, counted from 0. A value on a cut belongs to the bin below it."""
-    return np.searchsorted(cuts, values)
+    return (values > np.reshape(cuts, (-1, 1))).sum(axis=0)  # for so few cuts, quicker than a search
 
 
 def learn_cuts(X: pd.DataFrame, rule: CutRule = mixture_cuts) -> dict[Hashable, np.ndarray]:

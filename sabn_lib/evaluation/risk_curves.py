@@ -68,11 +68,11 @@ def calibration_curve(
 
 
 def _net_benefit(
-    y: np.ndarray, treated: np.ndarray, horizon: float, threshold: float, strata: np.ndarray
+    y: np.ndarray, treated: np.ndarray, horizon: float, threshold: float, strata: np.ndarray | None
 ) -> Estimate:
     gain = np.zeros(len(y))
     if treated.any():
-        status = Status(y[treated], horizon, strata[treated])
+        status = Status(y.compress(treated), horizon, None if strata is None else strata[treated])
         risk, influence = status.mean(status.case)
         gain[treated] = (risk + influence - threshold) / (1 - threshold) if status.is_complete else np.nan
     return Estimate(float(gain.mean()), gain - gain.mean())
@@ -110,7 +110,7 @@ def decision_curve(
     cuts = np.arange(1, 100) / 100 if thresholds is None else np.ravel(thresholds)
     if cuts.dtype.kind not in "iuf" or not ((cuts >= 0) & (cuts < 1)).all():
         raise InputError(f"Thresholds must be chances, at least 0 and under 1, not {thresholds!r}.")
-    codes = label_codes(strata, len(y))
+    codes = None if strata is None else label_codes(strata, len(y))
     rows = [
         (np.mean(risk >= cut), *_net_benefit(y, risk >= cut, horizon, cut, codes).interval()) for cut in cuts
     ]

@@ -62,8 +62,9 @@ class Status:
         event, time = check_survival(y, min_events=0)
         self.case, self.weights = event & (time <= horizon), np.zeros(len(y))
         lost, time = ~event & ~competing_events(y) & (time < horizon), np.minimum(time, horizon)
-        codes = pd.Series(label_codes(strata, len(y)))
-        self._strata = [_Censoring(rows, time, lost) for rows in codes.groupby(codes).indices.values()]
+        codes = label_codes(strata, len(y))
+        members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+        self._strata = [_Censoring(rows, time, lost) for rows in members]
         for stratum in self._strata:
             self.weights[stratum.rows] = stratum.weights
         self.is_complete = bool(abs(self.weights.sum() - len(y)) < 0.5)

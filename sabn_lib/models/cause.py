@@ -9,6 +9,7 @@ from sabn_lib.search import Regression, Terms
 
 LOG_RATIO_LIMIT = 300  # the product of two such ratios still fits in a float
 N_STEPS = 200  # of time, over which competing hazards are taken to keep their proportion
+CHUNK_CELLS = 50_000  # of patients by times, so that the working arrays stay in the processor's cache
 # Gauss and Hermite's three points, which average over a normal spread; the mean comes first.
 NODES, NODE_WEIGHTS = np.array([0, -np.sqrt(3), np.sqrt(3)]), np.array([4, 1, 1]) / 6
 
@@ -86,16 +87,17 @@ def incidence(
         for cause, logs in zip(causes, log_ratios, strict=True)
     ]
     weights = NODE_WEIGHTS if len(ratios[0]) > 1 else np.ones(1)
-    free, risk = np.ones_like(ratios[0][:, 0]), np.zeros_like(ratios[0][:, 0])
-    risks, wanted = np.empty((len(times), risk.shape[1])), np.searchsorted(times, grid)
-    for at, end in enumerate(grid):
-        hazards = [
-            step[at] * ratio[:, period[at]] for (step, period), ratio in zip(steps, ratios, strict=True)
-        ]
-        total = sum(hazards)
-        leaving = free * -np.expm1(-total)
-        risk += leaving * hazards[0] / np.maximum(total, 1e-300)
-        free -= leaving
-        if times[wanted[at]] == end:
-            risks[wanted[at]] = weights @ risk
-    return np.minimum(risks.T, 1)
+    wanted, risks = np.searchsorted(grid, times), np.empty((ratios[0].shape[2], len(times)))
+    size = max(1, CHUNK_CELLS // (len(grid) * len(weights)))
+    for patients in (slice(start, start + size) for start in range(0, len(risks), size)):
+        # By node, interval and patient.
+        own, *others = (
+            step[:, None] * ratio[:, period, patients]
+            for (step, period), ratio in zip(steps, ratios, strict=True)
+        )
+        total = sum(others, own)
+        risk = -np.expm1(-total.cumsum(axis=1))
+        if others:
+            risk = (np.diff(risk, axis=1, prepend=0) * own / np.maximum(total, 1e-300)).cumsum(axis=1)
+        risks[patients] = np.tensordot(weights, risk[:, wanted], 1).T
+    return np.minimum(risks, 1, out=risks)

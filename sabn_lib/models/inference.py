@@ -85,10 +85,11 @@ class Inference:
             matrix = regression.matrix(k, terms)
             likelihood.evaluate(matrix, estimate)
             gradient, lower = likelihood.gradient(), likelihood.information()
-            regression.remember(terms, lower)
             values, vectors = np.linalg.eigh(lower + ridge * np.eye(size))
             # Separation flattens the likelihood, so that rounding can leave a curvature at or below zero.
-            self.covariances[k] = vectors / np.maximum(values, 1e-14 * risk_sets.size) @ vectors.T
+            inverse = (vectors / np.sqrt(np.maximum(values, 1e-14 * risk_sets.size))).T
+            regression.remember(terms, inverse)
+            self.covariances[k] = inverse.T @ inverse
             self.next_steps[k] = self.covariances[k] @ (gradient - ridge * estimate)
             self.notes |= dict.fromkeys(self._unbounded(k, matrix), SEPARATION)
         for position, row in enumerate(self.rows):

@@ -20,6 +20,7 @@ from .linear import (
     products as products,
     symmetric as symmetric,
 )
+from .lookup import count_below as count_below, put_patients as put_patients
 from .pooling import (
     pool as pool,
     pooled_likelihood_ratio as pooled_likelihood_ratio,
@@ -37,5 +38,11 @@ from .risk_sets import (
     risk_order as risk_order,
     survival_risk_sets as survival_risk_sets,
 )
-from .solver import Fit as Fit, Newton as Newton, Solver as Solver, maximize as maximize
+from .solver import (
+    Fit as Fit,
+    Newton as Newton,
+    Solver as Solver,
+    maximize as maximize,
+    without_columns as without_columns,
+)
 from .strata import group_rows as group_rows, refine as refine

@@ -46,21 +46,17 @@ class Newton:
     """Maximises a log-likelihood less ``ridge`` x half the squared norm, with step halving.
 
     The information costs several gradients, so the last one serves for as long as it converges quickly: in
-    this fit, and in the next on a design that differs little. A first one may come from a similar model.
+    this fit, and in the next on a design that differs little. It is held as ``inverse``, a W for which W'W
+    inverts it, and a first one may come from a similar model.
     """
 
-    def __init__(self, objective: Objective, ridge: float, information: np.ndarray | None = None) -> None:
+    def __init__(self, objective: Objective, ridge: float) -> None:
         self._objective, self._ridge = objective, max(ridge, LEAST_RIDGE * objective.n_events)
-        self._whitener = np.empty(0)
-        if information is not None:
-            self._use(information)
+        self.inverse = np.empty(0)
 
-    def _use(self, information: np.ndarray) -> None:
-        self.information, self._whitener = information, whitener(information, self._ridge)
-
-    def solve(self, gradient: np.ndarray) -> np.ndarray:
-        """The step that the information in hand takes from this gradient, or from each row of them."""
-        return gradient.dot(self._whitener.T).dot(self._whitener)
+    def use(self, information: np.ndarray) -> None:
+        """Take the next steps by this information."""
+        self.inverse = whitener(information, self._ridge)
 
     def _value(self, design: Any, at: np.ndarray) -> float:
         return self._objective.evaluate(design, at) - self._ridge * at.dot(at) / 2
@@ -69,16 +65,16 @@ class Newton:
         """The fit. It may stop once a step promises less log-likelihood than ``tolerance``."""
         objective, at, value = self._objective, start, self._value(design, start)
         tolerance = max(tolerance, GAIN_TOLERANCE * objective.n_events)
-        gain = inf if self._whitener.size else 0.0
+        gain = inf if self.inverse.size else 0.0
         for _ in range(MOST_STEPS if isfinite(value) else 0):
             gradient, is_fresh = objective.gradient() - self._ridge * at, True
             if gain:
-                z = self._whitener.dot(gradient)
+                z = self.inverse.dot(gradient)
                 is_fresh = z.dot(z) / 2 >= max(gain / SLOW, tolerance)
             if is_fresh:
-                self._use(objective.information())
-                z = self._whitener.dot(gradient)
-            gain, step = z.dot(z) / 2, z.dot(self._whitener)
+                self.use(objective.information())
+                z = self.inverse.dot(gradient)
+            gain, step = z.dot(z) / 2, z.dot(self.inverse)
             if gain < tolerance:
                 return Fit(value + gain, at + step)
             promised = gain
@@ -96,6 +92,18 @@ class Newton:
         raise ConvergenceError(
             f"A model with {len(at)} columns and {objective.n_events} events did not converge."
         )
+
+
+def without_columns(
+    inverse: np.ndarray, coefficients: np.ndarray, kept: list[int], dropped: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A smaller model's ``inverse``, and its peak, extrapolated from each row of coefficients."""
+    rest, gone = inverse.take(kept, axis=1), inverse.take(dropped, axis=1)
+    scaling = whitener(gone.T.dot(gone)).T
+    basis = gone.dot(scaling)
+    shared = basis.T.dot(rest)
+    pull = coefficients.take(dropped, axis=1).dot(scaling).dot(shared)
+    return rest - basis.dot(shared), coefficients.take(kept, axis=1) - pull
 
 
 def maximize(

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sabn_lib.encoding import Basis, Design, bin_codes, merge_rare_levels, spline_knots
+from sabn_lib.scores import put_patients
 from sabn_lib.search.conditional import ConditionalTests
 from sabn_lib.search.graphs import Edge
 from sabn_lib.search.sample import Sample
@@ -110,7 +111,7 @@ class CodedSample:
                 gap = self.sample.gaps[self.sample.names[feature]]
                 if (feature, completion) not in self._blocks:
                     self._blocks[feature, completion] = design.block(feature, gap.values[completion])
-                matrix[design.rows(feature), gap.rows] = self._blocks[feature, completion]
+                put_patients(matrix[design.rows(feature)], gap.rows, self._blocks[feature, completion])
                 self._shown[feature] = completion
         return matrix
 

@@ -19,9 +19,11 @@ from sabn_lib.scores import (
     Likelihood,
     RiskSets,
     binary_risk_sets,
+    count_below,
     draw_coefficients,
     draw_line,
     linear_predictor,
+    put_patients,
 )
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.forms import FormRegression
@@ -124,12 +126,10 @@ class _Incomplete:
             shifts.append(effect[candidates] - effect[self.blank])
             log_chance += period.log_likelihood(self.blank, shifts[-1])
         chance = np.exp(log_chance - log_chance.max(axis=0)).cumsum(axis=0)
-        chosen = (
-            (chance < chance[-1] * random.random(len(self.blank))).sum(axis=0),
-            np.arange(len(self.blank)),
-        )
-        self.source[self.blank] = candidates[chosen]
-        block[:, self.blank] = block[:, candidates[chosen]]
+        tries = (chance < chance[-1] * random.random(len(self.blank))).sum(axis=0)
+        chosen = tries, np.arange(len(tries))
+        self.source[self.blank] = donors = candidates[chosen]
+        put_patients(block, self.blank, block.take(donors, axis=1))
         for period, shift in zip(periods, shifts, strict=True):
             period.log_mean[self.blank] += shift[chosen]
 
@@ -157,9 +157,8 @@ class _Category(_Incomplete):
             log_odds = drawn @ blanks + intercept
             log_chance[group] += log_odds
             log_chance[group:] -= np.logaddexp(0, log_odds)
-        return np.array(
-            [rows[random.integers(len(rows), size=len(self.blank))] for rows in self.members]
-        ), log_chance
+        donors = [rows[random.integers(len(rows), size=len(self.blank))] for rows in self.members]
+        return np.array(donors), log_chance
 
 
 class _Number(_Incomplete):
@@ -186,13 +185,13 @@ class _Number(_Incomplete):
         )
         n_rivals = N_RIVALS if spread_varies else 1
         near = order[lowest + random.integers(window, size=(n_rivals, N_CANDIDATES, len(self.blank)))]
-        closest = np.abs(spread[near] - spread[self.blank]).round(9).argmin(axis=0)
-        peers = np.take_along_axis(near, closest[None], axis=0)[0]
+        peers = near[0]
+        if spread_varies:
+            closest = np.abs(spread[near] - spread[self.blank]).round(9).argmin(axis=0)
+            peers = np.take_along_axis(near, closest[None], axis=0)[0]
         wanted = drawn[self.blank] + (target - fitted)[peers]
-        candidates = self.holders[np.searchsorted(self.midpoints, wanted)]
-        candidates[0] = self.source[
-            self.blank
-        ]  # with the present value among them, any number of tries is exact
+        candidates = self.holders[count_below(self.midpoints, wanted)]
+        candidates[0] = self.source[self.blank]  # with the present value, any number of tries is exact
         return candidates, np.zeros(candidates.shape)
 
 

@@ -17,7 +17,7 @@ from sabn_lib.scores import (
     maximize,
     null_information,
     pooled_likelihood_ratio,
-    symmetric,
+    without_columns,
 )
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.stepwise import Term, Terms, Test
@@ -51,7 +51,7 @@ class Regression:
         self._throughout = [(0, row) for row in range(self.design.starts[-1])]
         self._columns: dict[Terms, tuple[Column, ...]] = {}
         self._fits: dict[tuple[Column, ...], list[Fit]] = {}
-        self._informations: dict[tuple[Column, ...], np.ndarray] = {}
+        self._inverses: dict[tuple[Column, ...], np.ndarray] = {}
         self._ranks: dict[tuple[Column, ...], int] = {}
         self._pooled: dict[tuple[Column, ...], float] = {}
 
@@ -103,39 +103,33 @@ class Regression:
         rows, first = as_arrays(self.columns(terms))
         return Likelihood(rows, self.risk_sets, first)
 
-    def remember(self, terms: Terms, information: np.ndarray) -> None:
-        """Keep a fitted model's information, to speed the fit of any part of it."""
-        self._informations[self.columns(terms)] = information
-        if len(self._informations) > REMEMBERED:
-            del self._informations[next(iter(self._informations))]
+    def remember(self, terms: Terms, inverse: np.ndarray) -> None:
+        """Keep a fitted model's ``Newton.inverse``, to speed the fit of any part of it."""
+        self._inverses[self.columns(terms)] = inverse
+        if len(self._inverses) > REMEMBERED:
+            del self._inverses[next(iter(self._inverses))]
 
     def _begin(self, terms: Terms, near: Terms) -> tuple[Newton, np.ndarray]:
         """A solver, and a start for each completion, from the closest of ``near`` and the latest fits."""
         key, likelihood = self.columns(terms), self.likelihood(terms)
-        known = [*self._informations, *({self.columns(near)} & self._fits.keys())]
+        newton, wanted = Newton(likelihood, self.ridge), set(key)
+        known = [*self._inverses, *({self.columns(near)} & self._fits.keys())]
         if not known:
-            rows, is_plain = likelihood.columns, self.independent and len(likelihood.periods) == 1
-            at_zero = self.null_information[np.ix_(rows, rows)] if is_plain else None  # made for the rank
-            return Newton(likelihood, self.ridge, at_zero), np.zeros((1, len(key)))
-        wanted = set(key)
+            if self.independent and len(likelihood.periods) == 1:  # whose rank has needed this already
+                newton.use(self.null_information[np.ix_(likelihood.columns, likelihood.columns)])
+            return newton, np.zeros((1, len(key)))
         closest = min(known, key=lambda other: (-len(wanted.intersection(other)), len(other)))
         place = {column: at for at, column in enumerate(closest)}
-        places = [place.pop(column, -1) for column in key]
-        coefficients = np.zeros((len(self._fits[closest]), len(closest) + 1))  # a new column starts at zero
+        kept = [place.pop(column, -1) for column in key]
+        # The last is where a new column starts.
+        coefficients = np.zeros((len(self._fits[closest]), len(closest) + 1))
         coefficients[:, :-1] = [fit.coefficients for fit in self._fits[closest]]
-        starts = coefficients.take(places, axis=1)
-        if closest not in self._informations:
-            return Newton(likelihood, self.ridge), starts
-        self._informations[closest] = lower = self._informations.pop(closest)  # now the last to be forgotten
-        if -1 in places:
-            return Newton(likelihood, self.ridge), starts
-        # Start where the larger model's quadratic approximation peaks without the dropped columns.
-        newton, dropped = (
-            Newton(likelihood, self.ridge, lower.take(places, 0).take(places, 1)),
-            list(place.values()),
-        )
-        pulls = coefficients.take(dropped, axis=1) @ symmetric(lower).take(dropped, 0).take(places, 1)
-        return newton, starts + newton.solve(pulls)
+        if closest in self._inverses:
+            self._inverses[closest] = inverse = self._inverses.pop(closest)  # now the last to be forgotten
+            if -1 not in kept:
+                newton.inverse, starts = without_columns(inverse, coefficients, kept, list(place.values()))
+                return newton, starts
+        return newton, coefficients.take(kept, axis=1)
 
     def fit(self, terms: Terms, near: Terms = (), for_test: bool = False) -> list[Fit]:
         """The model on each completion. An ``independent`` one is fitted closely, unless only for a test."""
@@ -158,12 +152,12 @@ class Regression:
                 k + 1
             )  # completions move alike from their starts
         self._fits[key] = fits
-        self.remember(terms, newton.information)
+        self.remember(terms, newton.inverse)
         return fits
 
     def fit_afresh(self, terms: Terms) -> None:
         """Fit a model from zero, and not from its neighbours."""
-        self._informations.clear()
+        self._inverses.clear()
         self.fit(terms)
 
     def coefficients(self, terms: Terms) -> np.ndarray:

@@ -1,15 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lifelines import CoxPHFitter
+from lifelines import CoxPHFitter, CoxTimeVaryingFitter
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
+from sabn_lib.scores import count_below, symmetric
 from sabn_lib.scores.lifelines_solver import lifelines_cox
 from sabn_lib.scores.likelihood import Likelihood, evaluate, independent_columns, null_information
 from sabn_lib.scores.risk_sets import binary_risk_sets, risk_order, survival_risk_sets
-from sabn_lib.scores.solver import ConvergenceError, maximize
+from sabn_lib.scores.solver import ConvergenceError, Newton, maximize
 
 
 def arrange(rows, event, time):
@@ -143,3 +144,59 @@ def test_a_failure_is_raised_not_returned():
     design[0, 0] = np.nan
     with pytest.raises(ConvergenceError):
         fit(design, outcome)
+
+
+def in_two_rows(x, event, time, change):
+    """The first column acts only up to the time ``change``: lifelines' rows of (start, stop)."""
+    table = pd.DataFrame(x.T).add_prefix("x").assign(id=range(len(time)))
+    early = table.assign(start=0, stop=np.minimum(time, change), event=event & (time <= change), early=x[0])
+    return pd.concat([early, table.assign(start=change, stop=time, event=event, early=0)[time > change]])
+
+
+def test_periods_agree_with_lifelines_on_split_rows():
+    x, event, time = tied_cohort(3)
+    expected = CoxTimeVaryingFitter().fit(
+        in_two_rows(x, event, time, 4), "event", "start", "stop", id_col="id"
+    )
+    design, outcome = arrange(x, event, time)
+    first = np.array([0, 0, 0, 0, 0, (time[event] > 4).sum()])
+    likelihood = Likelihood(np.array([0, 1, 2, 3, 4, 0]), outcome, first)
+    found = Newton(likelihood, 0.0).maximize(design, np.zeros(6))
+    assert found.coefficients == pytest.approx(expected.params_.to_numpy(), abs=1e-4)
+    assert likelihood.evaluate(design, found.coefficients) == pytest.approx(expected.log_likelihood_)
+    covariance = np.linalg.inv(symmetric(likelihood.information()))
+    assert covariance == pytest.approx(expected.variance_matrix_.to_numpy(), abs=1e-5)
+
+
+def test_score_tests_across_periods_equal_the_larger_models_own():
+    x, event, time = tied_cohort(4, n=700)
+    design, outcome = arrange(x, event, time)
+    later = [(time[event] > change).sum() for change in (9, 3)]
+    at = np.array([0.3, -0.2, 0.1, 0.2])
+    small = evaluate(design, np.array([0, 1, 0, 1]), outcome, at, np.array([0, 0, *later]))
+    found = small.score_tests(np.array([2, 3, 4]), np.array([0, 1, 0])) ** 2
+
+    def statistic(added):
+        first, zeros = np.array([0] * (len(added) + 2) + later), np.zeros(len(added))
+        large = evaluate(design, np.array([*added, 0, 1, 0, 1]), outcome, np.r_[zeros, at], first)
+        return large.gradient() @ np.linalg.solve(symmetric(large.information()), large.gradient())
+
+    expected = np.array([statistic([2]), statistic([2, 3]), statistic([4])]) - statistic([])
+    assert [found[0], found[:2].sum(), found[2]] == pytest.approx(expected)
+
+
+def test_a_logistic_intercept_far_from_zero_is_found():
+    x = np.r_[np.linspace(-1, 0.99, 30), np.linspace(1.01, 1.1, 10)][None]
+    likelihood = Likelihood(np.array([0]), binary_risk_sets(x[0] > 1, np.ones(40)))
+    value = likelihood.evaluate(x, np.array([1000.0]))
+    assert likelihood.baseline == pytest.approx([-1000], abs=1e-3)
+    assert value == pytest.approx(-2 * np.log1p(np.exp(-10)), rel=1e-3)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 7, 64, 1001])
+def test_the_quick_search_and_sort_equal_numpys(size):
+    random = np.random.default_rng(size)
+    time, event = random.integers(50, size=size).astype(float), random.random(size) < 0.5
+    values = random.integers(-2, 104, (3, 40)) / 2
+    assert np.array_equal(count_below(np.sort(time), values), np.searchsorted(np.sort(time), values))
+    assert np.array_equal(risk_order(event, time), np.lexsort((event, -time)))
