@@ -73,14 +73,17 @@ class Likelihood:
         """At each event, latest first, the log hazard of a patient whose predictor is zero; or log odds."""
         return np.concatenate([period.baseline for period in self.periods])
 
-    def means(self, outside: np.ndarray | None = None) -> np.ndarray:
-        """The risk-weighted mean of each column at each event: the model's, and then any ``outside`` it."""
-        size = len(self.columns)
-        means = np.zeros((size if outside is None else len(outside), self._n_sets))
+    def _fill_means(self, means: np.ndarray, outside: np.ndarray | None) -> np.ndarray:
         for span, _, period in self._parts:
             columns = self.columns[: span.stop] if outside is None else outside
             period.fill_means(self._design, columns, means[: len(columns)])
         return means
+
+    def means(self, outside: np.ndarray | None = None) -> np.ndarray:
+        """The risk-weighted mean at each event of each of the model's columns, or of some ``outside`` it."""
+        return self._fill_means(
+            np.zeros((len(self.columns if outside is None else outside), self._n_sets)), outside
+        )
 
     def information(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The lower triangle of minus the Hessian. With one period, it may put ``weights`` on its events."""
@@ -102,7 +105,9 @@ class Likelihood:
         ``depth`` is each one's place in its block. A column that adds nothing gets NaN.
         """
         design, size, tolerance = self._design, len(self.columns), PIVOT_TOLERANCE * self.n_events
-        means, minus = np.vstack([self.means(), self.means(outside)]), -np.ones(self._n_sets)
+        means, minus = np.zeros((size + len(outside), self._n_sets)), -np.ones(self._n_sets)
+        self._fill_means(means[:size], None)
+        self._fill_means(means[size:], outside)
         places, curvatures = np.arange(len(outside)), self._from_each_period("curvature")
         shared = np.zeros((size, len(outside)))
         for (span, columns, _), weight in zip(self._parts, curvatures, strict=True):

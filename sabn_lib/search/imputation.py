@@ -5,7 +5,7 @@ patient's outcome. Each sweep redraws every model's coefficients and then every 
 patient has are ever imputed, so the state is a donor row for each blank.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from math import ceil, log
 from typing import NamedTuple
@@ -72,9 +72,16 @@ class _OutcomeModel:
             shrinkage(len(columns), risk_sets.size),
         )
         self.risk_sets, self.order, self.estimate = risk_sets, order, np.zeros(len(columns))
+        self._reordered: np.ndarray | None = None
 
-    def draw(self, matrix: np.ndarray, random: Generator) -> list[_Expected]:
-        own = matrix if self.order is None else matrix.take(self.order, axis=1)
+    def draw(self, matrix: np.ndarray, incomplete: Iterable[slice], random: Generator) -> list[_Expected]:
+        own = matrix
+        if self.order is not None:
+            self._reordered = own = (
+                matrix.take(self.order, axis=1) if self._reordered is None else self._reordered
+            )
+            for rows in incomplete:
+                own[rows] = matrix[rows].take(self.order, axis=1)
         likelihood, n = self.likelihood, matrix.shape[1]
         drawn = draw_coefficients(
             own, likelihood, self.ridge, self.estimate, random.normal(size=len(self.rows))
@@ -266,10 +273,10 @@ def impute(sample: Sample, blanks: dict[Hashable, np.ndarray], most: int, seed: 
     draws = {
         name: min(ceil(log(MEMORY) / log(len(rows) / n)), MOST_SWEEPS_APART) for name, rows in blanks.items()
     }
-    apart = max(draws.values())
+    apart, changing = max(draws.values()), [feature.rows for feature in features.values()]
     drawn: dict[Hashable, list[np.ndarray]] = {name: [] for name in blanks}
     for sweep in range(-2 * apart, (count - 1) * apart + 1):
-        periods = [period for model in models for period in model.draw(matrix, random)]
+        periods = [period for model in models for period in model.draw(matrix, changing, random)]
         for name, feature in features.items():
             if sweep * draws[name] % apart < draws[name]:  # so many times in every `apart` sweeps
                 feature.redraw(matrix, periods, random)

@@ -31,6 +31,7 @@ from sabn_lib.search import (
 
 EVENTS_PER_COLUMN = 10  # with so many, every number that is adjusted for gets a curve
 BANDWIDTH = 2.5  # on the scale of normal scores, before it shrinks with the fifth root of the patients
+CHUNK = 4096  # patients at a time, as more copies of a registry's columns would not fit in memory
 MOST_WITHOUT_PEERS = 0.1
 POOR_OVERLAP = "Poor overlap: for over a tenth of the patients, hardly anyone like them has this level."
 
@@ -49,20 +50,38 @@ class _Correction:
     def __init__(
         self, own: np.ndarray, others: np.ndarray, residuals: np.ndarray, weights: np.ndarray
     ) -> None:
-        columns = np.vstack([own, others])
-        ridge = np.diag(np.r_[np.zeros(len(own)), np.ones(len(others))])
-        weighted = columns * weights
-        self._solver = np.linalg.pinv(weighted @ columns.T + ridge, hermitian=True) @ weighted
-        self._coefficients = self._solver @ residuals
-        # A patient pulls the fit towards them, so their error is taken from the fit without them.
-        spare = 1 - np.einsum("ji,ji->i", columns, self._solver)
-        self._errors = (residuals - self._coefficients @ columns) / np.maximum(spare, 0.01)
+        self._own, self._others, self._weights = own, others, weights
+        gram, moments = (
+            np.diag(np.r_[np.zeros(len(own)), np.ones(len(others))]),
+            np.zeros(len(own) + len(others)),
+        )
+        for patients, columns in self._chunks():
+            weighted = columns * weights[patients]
+            gram += weighted @ columns.T
+            moments += weighted @ residuals[patients]
+        self._inverse = np.linalg.pinv(gram, hermitian=True)
+        self._coefficients, self._errors = self._inverse @ moments, np.empty(len(residuals))
+        for patients, columns in self._chunks():
+            # A patient pulls the fit towards them, so their error is taken from the fit without them.
+            spare = 1 - weights[patients] * np.einsum("ji,ji->i", columns, self._inverse @ columns)
+            self._errors[patients] = (residuals[patients] - self._coefficients @ columns) / np.maximum(
+                spare, 0.01
+            )
 
-    def apply(self, predicted: np.ndarray, own: np.ndarray, others: np.ndarray) -> _Mean:
-        """The corrected mean when everyone has the exposure's columns ``own``."""
-        of_own, of_others = np.split(self._coefficients, [len(own)])
-        by_patient = predicted + own @ of_own + of_others @ others
-        shares = np.r_[own, others.mean(axis=1)] @ self._solver
+    def _chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        for start in range(0, len(self._weights), CHUNK):
+            patients = slice(start, start + CHUNK)
+            yield patients, np.vstack([self._own[:, patients], self._others[:, patients]])
+
+    def apply(self, predicted: np.ndarray, own: np.ndarray, last: np.ndarray | None = None) -> _Mean:
+        """The corrected mean when everyone has the exposure's columns ``own``, and any ``last`` column."""
+        (of_own, of_others), others = np.split(self._coefficients, [len(own)]), self._others
+        by_patient, means = predicted + own @ of_own + of_others @ others, np.r_[own, others.mean(axis=1)]
+        if last is not None:
+            by_patient += of_others[-1] * (last - others[-1])
+            means[-1] = last.mean()
+        through_own, through_others = np.split(means @ self._inverse, [len(own)])
+        shares = self._weights * (through_own @ self._own + through_others @ others)
         influence = shares * self._errors + (by_patient - by_patient.mean()) / len(by_patient)
         return _Mean(by_patient.mean(), influence, shares)
 
@@ -101,11 +120,11 @@ class RobustMeans:
         """The method's name, and a row for each setting."""
         rows, moments, without_peers = self._adjusting_rows(tau), [], np.zeros(len(settings.values))
         for completion in range(self.sample.n_completions):
-            others = self._coded.matrix(completion)[rows]
+            matrix = self._coded.matrix(completion)
             if settings.are_groups:
-                means = self._of_groups(others, settings, tau, without_peers)
+                means = self._of_groups(matrix[rows], settings, tau, without_peers)
             else:
-                means = self._of_values(others, settings, tau)
+                means = self._of_values(matrix, rows, settings, tau)
             moments.append(np.transpose(list(self._moments(means, tau))))
         is_poor = without_peers / len(moments) > MOST_WITHOUT_PEERS
         table = score_intervals(np.array(moments), tau).assign(note=np.where(is_poor, POOR_OVERLAP, ""))
@@ -138,22 +157,29 @@ class RobustMeans:
         without_peers += (chances[shown] < UNLIKELY).mean(axis=1)
         correction = _Correction(members, others, lost.residuals(), balancing_weights(chances, groups))
         for group in shown:
-            yield correction.apply(lost.predicted(group, others), np.eye(len(groups))[group], others)
+            yield correction.apply(lost.predicted(group, others), np.eye(len(groups))[group])
 
-    def _of_values(self, others: np.ndarray, settings: Settings, tau: float) -> Iterator[_Mean]:
+    def _of_values(
+        self, matrix: np.ndarray, rows: list[int], settings: Settings, tau: float
+    ) -> Iterator[_Mean]:
         design, values = self._coded.design, self.sample.values[EXPOSURE]
         curve, n = design.block(EXPOSURE, values), len(values)
-        lost = TimeLost(self.sample, np.vstack([curve, others]), [np.arange(n)], tau)
+        # One array: the exposure's curve, the other features, and room for frailty and its product.
+        columns = matrix[[0] * len(curve) + rows + [0, 0]]
+        modelled, exposure = columns[:-2], columns[: len(curve)]
+        exposure[:] = curve
+        lost = TimeLost(self.sample, modelled, [np.arange(n)], tau)
+        residuals, exposure[:] = lost.residuals(), 0
         # The models may err differently for frail and fit patients, who may differ in their exposure.
-        frailty = lost.predicted(0, np.vstack([0 * curve, others]))
+        frailty = lost.predicted(0, modelled)
         frailty = (frailty - frailty.mean()) / max(frailty.std(), 1e-6 * tau)
-        shared, residuals = np.vstack([others, frailty]), lost.residuals()
-        observed = np.vstack([np.ones(n), curve]), np.vstack([shared, curve[0] * frailty])
-        columns = design.block(EXPOSURE, settings.values).T
-        for setting, weights in zip(columns, _nearness(values, settings.values), strict=True):
-            predicted = lost.predicted(0, np.vstack([setting[:, None].repeat(n, axis=1), others]))
+        columns[-2:] = frailty, curve[0] * frailty
+        observed = np.vstack([np.ones(n), curve]), columns[len(curve) :]
+        wanted = design.block(EXPOSURE, settings.values).T
+        for setting, weights in zip(wanted, _nearness(values, settings.values), strict=True):
+            exposure[:] = setting[:, None]
             correction = _Correction(*observed, residuals, weights)
-            yield correction.apply(predicted, np.r_[1, setting], np.vstack([shared, setting[0] * frailty]))
+            yield correction.apply(lost.predicted(0, modelled), np.r_[1, setting], setting[0] * frailty)
 
     def _moments(self, means: Iterator[_Mean], tau: float) -> Iterator[tuple[float, ...]]:
         """What ``score_intervals`` needs to know of each mean."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sabn_lib.scores import Likelihood, Newton, RiskSets, evaluate, risk_order, survival_risk_sets
+from sabn_lib.scores import Likelihood, Newton, risk_order, survival_risk_sets
 from sabn_lib.search import shrinkage
 
 DECISIVE_LOG_RATIO = 30  # beyond this log hazard ratio, every chance has rounded to 0 or 1
@@ -22,8 +22,18 @@ class Baseline(NamedTuple):
 
 class _Stratum(NamedTuple):
     matrix: np.ndarray
-    risk_sets: RiskSets
+    likelihood: Likelihood
     event_times: np.ndarray
+
+    def _log_steps(self, coefficients: np.ndarray) -> np.ndarray:
+        self.likelihood.evaluate(self.matrix, coefficients, differentiate=False)
+        return self.likelihood.baseline[::-1]
+
+    def baseline(self, coefficients: np.ndarray) -> Baseline:
+        """Efron's steps, stretched so that with no features they give Kaplan-Meier's curve exactly."""
+        fitted, null = self._log_steps(coefficients), self._log_steps(0 * coefficients)
+        crude = -np.log1p(-np.minimum(np.exp(null), CERTAIN))
+        return Baseline(self.event_times[::-1], crude * _ratio(fitted - null), crude)
 
 
 class _Joint:
@@ -52,31 +62,24 @@ class StratifiedCox:
     def __init__(
         self, matrix: np.ndarray, groups: Sequence[np.ndarray], event: np.ndarray, time: np.ndarray
     ) -> None:
-        self._columns, self._strata = np.arange(len(matrix)), {}
+        columns, strata = np.arange(len(matrix)), {}
         for group, members in enumerate(groups):
             if event[members].any():
                 rows = members[risk_order(event[members], time[members])]
-                risk_sets = survival_risk_sets(event[rows], time[rows])
-                self._strata[group] = _Stratum(matrix.take(rows, axis=1), risk_sets, time[rows[event[rows]]])
+                likelihood = Likelihood(columns, survival_risk_sets(event[rows], time[rows]))
+                strata[group] = _Stratum(matrix.take(rows, axis=1), likelihood, time[rows[event[rows]]])
         self.coefficients = np.zeros(len(matrix))
-        if len(matrix) and self._strata:
-            joint = _Joint([Likelihood(self._columns, each.risk_sets) for each in self._strata.values()])
+        if len(matrix) and strata:
+            joint = _Joint([each.likelihood for each in strata.values()])
             newton = Newton(joint, shrinkage(len(matrix), joint.n_events))
-            matrices = [each.matrix for each in self._strata.values()]
+            matrices = [each.matrix for each in strata.values()]
             self.coefficients = newton.maximize(matrices, self.coefficients).coefficients
+        self._baselines = {group: stratum.baseline(self.coefficients) for group, stratum in strata.items()}
 
     def ratios(self, matrix: np.ndarray) -> np.ndarray:
         """Each patient's hazard ratio."""
         return _ratio(self.coefficients @ matrix)
 
     def baseline(self, group: int) -> Baseline:
-        """Efron's steps, stretched so that with no features they give Kaplan-Meier's curve exactly."""
-        if group not in self._strata:
-            return Baseline(*np.empty((3, 0)))
-        matrix, risk_sets, times = self._strata[group]
-        fitted, null = (
-            evaluate(matrix, self._columns, risk_sets, at).baseline[::-1]
-            for at in (self.coefficients, 0 * self.coefficients)
-        )
-        crude = -np.log1p(-np.minimum(np.exp(null), CERTAIN))
-        return Baseline(times[::-1], crude * _ratio(fitted - null), crude)
+        """The group's steps of hazard, of which there are none if it had no events."""
+        return self._baselines.get(group, Baseline(*np.empty((3, 0))))
