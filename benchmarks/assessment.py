@@ -1,28 +1,12 @@
-"""How often the intervals of `assess` hold the truth, and its time beside R's.
-
-python benchmarks/assessment.py coverage | speed
-"""
-
-import subprocess
-import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
+"""How often the intervals of `assess` hold the truth: python benchmarks/assessment.py"""
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from timing import report, timed
 
 from sabn_lib import assess, decision_curve, make_outcome
 
 HORIZON, THRESHOLD, N_STUDIES = 36, 0.2, 1000
-R_SCORE = """
-suppressPackageStartupMessages({library(survival); library(riskRegression); library(prodlim)})
-d <- read.csv(commandArgs(TRUE)[1])
-work <- function() Score(list(d$risk), Hist(time, status) ~ 1, d, times = 36, cause = 1, summary = "ipa")
-invisible(work())
-cat(median(replicate(5, system.time(work())[["elapsed"]])))
-"""
 
 
 def cohort(n: int, seed: int, censoring: str = "random", competing: bool = False) -> tuple[np.ndarray, ...]:
@@ -68,17 +52,5 @@ def coverage() -> None:
     print(table.to_string(float_format="{:.1f}".format))
 
 
-def speed() -> None:
-    for competing in False, True:
-        y, risk = cohort(100_000, 0, competing=competing)
-        status = y["event"] + (2 * y["competing"] if competing else 0)
-        with TemporaryDirectory() as folder:
-            table = Path(folder, "cohort.csv")
-            pd.DataFrame({"time": y["time"], "status": status, "risk": risk}).to_csv(table)
-            theirs = float(subprocess.check_output(["Rscript", "-e", R_SCORE, table]))
-        ours = timed(lambda y=y, risk=risk: assess(y, risk, HORIZON), 15).seconds
-        report("`assess`, 100,000 patients", ours, "R's `Score`", theirs, "competing" if competing else "")
-
-
 if __name__ == "__main__":
-    {"coverage": coverage, "speed": speed}[sys.argv[1]]()
+    coverage()

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from timing import timed
 
 import sabn_lib as sabn
+from sabn_lib.encoding import competing_events
 
 HORIZON = 24
 Cohort = tuple[pd.DataFrame, np.ndarray]
@@ -42,9 +43,9 @@ SHAPES: dict[str, Callable[[], Cohort]] = {
 
 
 def calls(X: pd.DataFrame, y: np.ndarray, file: Path) -> dict[str, Callable[[], object]]:
-    status = y["event"] + 2 * (y["competing"] if len(y.dtype) > 2 else 0)
-    X.assign(time=y["time"], status=status).to_csv(file, index=False)
-    codes = {"event_value": 1, "competing_value": 2} if len(y.dtype) > 2 else {}
+    competing = competing_events(y)
+    X.assign(time=y["time"], status=y["event"] + 2 * competing).to_csv(file, index=False)
+    codes = {"event_value": 1, "competing_value": 2} if competing.any() else {}
     cox, logistic = sabn.RiskModel().fit(X, y), sabn.Binarized(LogisticRegression(), HORIZON)
     risk, models = cox.predict_risk(X, HORIZON), {"cox": sabn.RiskModel(), "logistic": logistic}
     return {
@@ -66,7 +67,6 @@ def calls(X: pd.DataFrame, y: np.ndarray, file: Path) -> dict[str, Callable[[], 
         "`hazard_ratios`": partial(sabn.hazard_ratios, X, y),
         "`proportional_hazards`": partial(sabn.proportional_hazards, X, y),
         "`rmst`": partial(sabn.rmst, X, y, "x2", 36),
-        '`rmst`, `method="cox"`': partial(sabn.rmst, X, y, "x2", 36, method="cox"),
     }
 
 
@@ -76,6 +76,7 @@ def _seconds(call: Callable[[], object]) -> float:
 
 
 def _print(table: pd.DataFrame) -> None:
+    print()
     for row in ["", *table], ["---", *["--:"] * table.shape[1]], *table.itertuples():
         print("|", " | ".join(row), "|", flush=True)
 

@@ -1,6 +1,6 @@
 """Print the tables of the book's performance page: python benchmarks/run.py [SECTION ...]"""
 
-import resource
+import os
 import subprocess
 import sys
 from functools import partial
@@ -9,25 +9,16 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from estimates import estimates
+from functions import functions, scale
 from lifelines import CoxPHFitter
-from registry import registry
+from registry import registry, with_blanks
 from search import compiled_peers, python_peers
 from sksurv.metrics import concordance_index_censored
 from threadpoolctl import threadpool_limits
 from timing import report, timed
 
-from sabn_lib import (
-    SABN,
-    BinaryBN,
-    Encoder,
-    RiskModel,
-    compare,
-    hazard_ratios,
-    load_cohort,
-    proportional_hazards,
-    rmst,
-    stability,
-)
+from sabn_lib import SABN, Encoder, compare, load_cohort, rmst, stability
 from sabn_lib.evaluation.bootstrap import ConcordanceBootstrap
 
 COMMAND = Path(sys.executable).with_name("sabn")
@@ -60,44 +51,6 @@ def metrics() -> None:
     report("`rmst` by Cox's model, with intervals", ours.seconds, "50 lifelines refits", theirs.seconds)
 
 
-def functions() -> None:
-    for n_patients, n_features in (500, 10), (100_000, 16):
-        X, y = registry(n_patients, n_features)
-        calls = {
-            "`SABN().fit`": partial(SABN().fit, X, y),
-            "`BinaryBN().fit`": partial(BinaryBN().fit, X, y),
-            '`SABN("paper").fit`': partial(SABN("paper").fit, X, y),
-            "`stability`, 20 resamples": partial(stability, SABN(), X, y, 20, progress=False),
-            "`compare`, 10 splits": partial(compare, X, y, n_splits=10, progress=False),
-            "`hazard_ratios`": partial(hazard_ratios, X, y),
-            "`proportional_hazards`": partial(proportional_hazards, X, y),
-            "`rmst`": partial(rmst, X, y, "x2", 36),
-            '`rmst`, `method="cox"`': partial(rmst, X, y, "x2", 36, method="cox"),
-            "`RiskModel().fit`": partial(RiskModel().fit, X, y),
-        }
-        for name, call in calls.items():
-            report(
-                f"{name}, {n_patients:,} × {n_features}", timed(call, 3 if n_patients < 1000 else 1).seconds
-            )
-
-
-def blanks() -> None:
-    X, y = registry(3000, 16)
-    is_blank = np.random.default_rng(0).random(X.shape) < np.where(np.arange(16) < 5, 0.15, 0)
-    for name, call in {"`hazard_ratios`": hazard_ratios, "`SABN().fit`": SABN().fit}.items():
-        report(
-            f"{name}, 3,000 × 16, five columns 15% blank",
-            timed(partial(call, X.mask(is_blank), y), 3).seconds,
-        )
-
-
-def scale() -> None:
-    for n_patients, n_features, repeats in (10_000, 16, 5), (100_000, 16, 3), (2000, 200, 3), (10**6, 30, 1):
-        seconds = timed(partial(SABN().fit, *registry(n_patients, n_features)), repeats).seconds
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-        report(f"Default fit, {n_patients:,} × {n_features}", seconds, note=f"peak so far {peak:.1f} GB")
-
-
 def cores() -> None:
     X, y = load_cohort("radiation").train
     for recipe in "paper", "calibrated":
@@ -107,26 +60,45 @@ def cores() -> None:
         )
 
 
+def wide() -> None:
+    work = partial(compare, *registry(100, 500), n_splits=10, progress=False)
+    report("`compare`, 10 splits, 100 × 500", timed(work, 3).seconds)
+
+
 def commands() -> None:
-    def run(*command: object) -> float:
+    def run(*command: object, repeats: int = 3, **variables: str) -> float:
+        words, environment = list(map(str, command)), os.environ | variables
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         return timed(
-            partial(subprocess.run, list(map(str, command)), check=True, capture_output=True), 3
+            partial(subprocess.run, words, check=True, capture_output=True, env=environment), repeats
         ).seconds
 
     report("`sabn --help`", run(COMMAND, "--help"))
-    first_fit = "from sabn_lib import SABN, load_cohort; SABN().fit(*load_cohort('radiation').train)"
-    report("A new process: import, load and fit", run(sys.executable, "-c", first_fit))
-    for n_patients in 3000, 100_000:
+    fit = (
+        sys.executable,
+        "-c",
+        "from sabn_lib import SABN, load_cohort; SABN().fit(*load_cohort('radiation').train)",
+    )
+    report("A new process: import, load and fit", run(*fit))
+    with TemporaryDirectory() as empty:
+        report("The same, while numba compiles", run(*fit, repeats=1, NUMBA_CACHE_DIR=empty))
+    X, y = registry(3000, 15)
+    cohorts = {
+        "3,000 × 15": (X, y),
+        "with blanks": (with_blanks(X), y),
+        "100,000 × 15": registry(100_000, 15),
+    }
+    for name, (X, y) in cohorts.items():
         with TemporaryDirectory() as folder:
-            X, y = registry(n_patients, 15)
             pd.concat([X, pd.DataFrame(y)], axis=1).to_csv(file := Path(folder, "cohort.csv"), index=False)
             options = ["--time", "time", "--event", "event", "--horizon", 24, "--out", Path(folder, "report")]
-            report(f"`sabn audit`, {n_patients:,} × 15, two cores", run(COMMAND, "audit", file, *options))
+            seconds = run(COMMAND, "audit", file, *options, "--jobs", 2, repeats=3 if len(y) == 3000 else 1)
+            report(f"`sabn audit`, two cores, {name}", seconds)
 
 
 SECTIONS = {
     section.__name__: section
-    for section in [compiled_peers, python_peers, metrics, cores, commands, functions, blanks, scale]
+    for section in [compiled_peers, python_peers, estimates, metrics, wide, cores, commands, functions, scale]
 }
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,7 @@ from sabn_lib.scores.lifelines_solver import lifelines_cox
 from sabn_lib.scores.solver import Solver, maximize
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.conditional import SMALLEST_STRATUM, ConditionalTests
+from sabn_lib.search.engine import search
 from sabn_lib.search.hill_climbing import hill_climb
 from sabn_lib.search.paper import PENALTY
 from sabn_lib.search.pc import pc
@@ -80,6 +82,8 @@ def compiled_peers() -> None:
     X, y = load_cohort("radiation").train
     seconds = timed(lambda: stability(SABN("paper"), X, y, 50, progress=False), 3).seconds
     report("One pass, mean of 50 bootstraps", seconds / 50, note="binning included")
+    once = partial(search, *SABN("paper").prepare(TrainingSet(X, y)))
+    report("One pass on the training set itself", timed(once, 25).seconds, note="after binning")
     coded, codes = radiation_problem()
     cox = timed(lambda: forward_cox(coded, maximize), 15)
     climb = timed(lambda: hill_climb(coded.codes, coded.n_levels, 10, 5), 50)

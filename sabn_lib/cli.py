@@ -1,14 +1,13 @@
 """The ``sabn`` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
 import argparse
-import atexit
 import gc
 import sys
 from collections.abc import Sequence
 
 import sabn_lib.warm_up
 from sabn_lib.audit import command as audit
-from sabn_lib.book import command as book
+from sabn_lib.book import collect_seldom, command as book
 from sabn_lib.errors import InputError
 
 COMMANDS = {
@@ -31,7 +30,6 @@ def make_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     typed = ["sabn", *(sys.argv[1:] if argv is None else argv)]
     args = make_parser().parse_args(typed[1:], argparse.Namespace(typed=typed))
-    atexit.register(gc.freeze)  # or Python spends half a second on the libraries' objects as it exits
     module, _ = COMMANDS[args.command]
     try:
         module.run(args)
@@ -44,5 +42,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def program() -> int:
+    """``main`` in a process of its own, which may tune the garbage collector."""
+    collect_seldom()
+    status = main()
+    gc.freeze()  # or Python spends half a second on the libraries' objects as it exits
+    return status
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

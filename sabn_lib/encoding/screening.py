@@ -107,7 +107,8 @@ def _hidden_times(
         if name not in kept and never_exceeds_time(values, finder.time)
     }
     names = [name for name in numbers if name not in leaks]
-    rows = spread_sample(np.argsort(finder.moment, kind="stable"))
+    n = len(finder.time)
+    rows = spread_sample(np.argsort(finder.moment * n + np.arange(n)))  # as a stable sort, but quicker
     sample = np.array([numbers[name][rows] for name in names]).reshape(len(names), len(rows)).T
     for columns, later in sets_that_give_time(sample, finder.ended[rows], finder.time[rows]):
         for at in later:

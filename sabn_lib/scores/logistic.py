@@ -1,6 +1,6 @@
 """The logistic likelihood. With its intercept profiled out, it has the form of Cox's with one risk set."""
 
-from math import exp, log
+from math import exp, inf, log
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from sabn_lib.scores.linear import products
 from sabn_lib.scores.risk_sets import RiskSets
 
 REACH = 200.0  # of log odds: how far one search may move the intercept before the odds are made afresh
-MOST_SEARCHES = 50
+MOST_SEARCHES = 100
 
 
 @compiled()
@@ -68,16 +68,18 @@ class LogisticPeriod:
         self.residual, self.curvature = self._slopes = np.empty((2, len(self._event)))
 
     def evaluate(self, predictor: np.ndarray) -> float:
+        low, high = -inf, inf
         for _ in range(MOST_SEARCHES):
             log_odds = predictor + self._intercept
             odds = np.exp(np.minimum(np.maximum(log_odds, -2 * REACH), 2 * REACH))
             shift = _shift_intercept(odds, self._weight, self._observed)
-            self._intercept += shift
             if abs(shift) < REACH / 2:
                 break
-        else:
-            self._intercept = 0.0
-            return -np.inf  # no coefficients so wild can be the best, and the solver steps back
+            # Far off, as under separation: halve the range in which the intercept must lie.
+            low = max(low, self._intercept if shift > 0 else -predictor.max() - REACH)
+            high = min(high, self._intercept if shift < 0 else -predictor.min() + REACH)
+            self._intercept = (low + high) / 2
+        self._intercept += shift
         value = _fit_patients(log_odds, odds, shift, self._event, self._weight, self._slopes)
         return value - np.einsum("i,i", self._weight, np.log1p(odds, odds))
 

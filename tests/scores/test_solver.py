@@ -185,11 +185,12 @@ def test_score_tests_across_periods_equal_the_larger_models_own():
     assert [found[0], found[:2].sum(), found[2]] == pytest.approx(expected)
 
 
-def test_a_logistic_intercept_far_from_zero_is_found():
-    x = np.r_[np.linspace(-1, 0.99, 30), np.linspace(1.01, 1.1, 10)][None]
+@pytest.mark.parametrize("slope", [1e3, 1e7])
+def test_a_logistic_intercept_far_from_zero_is_found(slope):
+    x = np.r_[np.linspace(-1, 1 - 10 / slope, 30), np.linspace(1 + 10 / slope, 1.1, 10)][None]
     likelihood = Likelihood(np.array([0]), binary_risk_sets(x[0] > 1, np.ones(40)))
-    value = likelihood.evaluate(x, np.array([1000.0]))
-    assert likelihood.baseline == pytest.approx([-1000], abs=1e-3)
+    value = likelihood.evaluate(x, np.array([slope]))
+    assert likelihood.baseline == pytest.approx([-slope], abs=1e-3)
     assert value == pytest.approx(-2 * np.log1p(np.exp(-10)), rel=1e-3)
 
 
