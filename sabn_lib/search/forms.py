@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from sabn_lib.scores import Likelihood, drift_statistics, log_p_value, residual_sums
+from sabn_lib.scores import Likelihood, drift_statistics, log_p_value, products, residual_sums
 from sabn_lib.search.coded import CodedSample
 from sabn_lib.search.regression import Regression
 from sabn_lib.search.stepwise import Term, Terms, Test
@@ -189,12 +189,22 @@ class FormRegression(Regression):
         self._tests[key] = Test(term, statistic, df, paid_log_p(plain, plain_df, bend, change))
         return self._tests[key]
 
+    @cached_property
+    def _candidates(self) -> list[int]:
+        """The features that repeat no earlier one. Between two copies, a fit's last digits would choose."""
+        matrix, firsts = self.coded.matrix(), dict[tuple[float, ...], int]()
+        marks = np.abs(products(matrix, np.arange(len(matrix)), np.cos(np.arange(matrix.shape[1]) ** 2)))
+        rounded = marks.round(9).tolist()
+        for feature in range(self.coded.target):
+            firsts.setdefault(tuple(sorted(rounded[row] for row in self.rows(feature))), feature)
+        return list(firsts.values())
+
     def screen(self, given: Terms) -> dict[int, float]:
         """Each outside feature's log p-value by score tests, which need no further fit."""
         key = frozenset(given)
         if key not in self._screens:
             inside = {term.feature for term in given}
-            blocks = {f: self.rows(f, curved=True) for f in range(self.coded.target) if f not in inside}
+            blocks = {f: self.rows(f, curved=True) for f in self._candidates if f not in inside}
             drifts, guesses = self._drifts(given, blocks), {}
             if key not in self._outside_scores:
                 self._outside_scores[key] = self._scores(given, blocks)

@@ -137,3 +137,12 @@ def test_an_effect_that_averages_to_nothing_is_found_and_named():
     assert votes["form"].to_dict() == {"x0": "line by period"}
     assert votes["changes_at"].item() == pytest.approx(20, abs=4)
     assert SABN(Calibrated(periods=False)).fit(X, y).votes_.p["x0"] > 1e-3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_copy_never_displaces_the_first_name_even_when_other_features_are_imputed(seed):
+    random, n = np.random.default_rng(seed), 500
+    X = pd.DataFrame(random.normal(size=(n, 3)), columns=["a", "b", "c"])
+    y = make_outcome(random.exponential(np.exp(-0.5 * X.sum(axis=1))), random.random(n) < 0.7)
+    X = X.assign(z=2 * X["a"] + 1, b=X["b"].mask(random.random(n) < 0.2))
+    assert SABN().fit(X, y).blanket_ == ["a", "b", "c"]
