@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from sabn_lib.errors import InputError
 from sabn_lib.evaluation.bootstrap import Interval
+from sabn_lib.evaluation.splits import corrected_mean
 
 
 def within_cohorts(estimates: Iterable[tuple[float, ...]]) -> Interval:
@@ -25,6 +25,4 @@ def across_cohorts(estimates: ArrayLike) -> Interval:
     values = np.asarray(estimates, float)
     if len(values) < 2:
         raise InputError("An interval across cohorts needs at least two cohorts.")
-    mean, error = float(values.mean()), values.std(ddof=1) / np.sqrt(len(values))
-    margin = float(stdtrit(len(values) - 1, 0.975) * error)
-    return Interval(mean, mean - margin, mean + margin)
+    return Interval(*corrected_mean(values, test_share=0)[:3])  # cohorts share no patients

@@ -43,7 +43,8 @@ def _fill_scores(
     n_strata, n_cells, n_possible = 0, 0, 1.0
     for visit in range(2 * len(codes)):  # first those that keep every parent, and so share their cells
         other = visit % len(codes)
-        if not (may_join[other] or other == node if visit == other else is_parent[other]):
+        is_due = is_parent[other] if visit >= len(codes) else (may_join[other] or other == node)
+        if not is_due:
             continue
         # A cell is an observed pair of a parent stratum and a level of the node.
         if is_parent[other] or not n_cells:

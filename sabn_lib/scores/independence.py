@@ -83,13 +83,7 @@ def _chi_square(
     return statistic, df
 
 
-def chi_square(
-    a: np.ndarray,
-    n_a: int,
-    b: np.ndarray,
-    n_b: int,
-    surprise: float = inf,
-) -> StratifiedTest:
+def chi_square(a: np.ndarray, n_a: int, b: np.ndarray, n_b: int, surprise: float = inf) -> StratifiedTest:
     """Pearson's test, summed over strata: among the levels present, with Yates' correction if two by two."""
     if n_a > n_b:  # the inner loops are faster along the longer side
         a, n_a, b, n_b = b, n_b, a, n_a
@@ -132,12 +126,8 @@ def _log_rank(
                 hazard, own, shared = hazard + deaths / at_risk, own + spread, shared + spread / at_risk
             level = np.uint64(place[codes[row]] - 1)
             excess[level] += event[row] - hazard
-            for first in range(
-                0, n_seen, 4
-            ):  # in fours, as a loop this short costs more to start than to run
-                pairs, earlier = variance[level, np.uint64(first) :], left_earlier[np.uint64(first) :]
-                for seen in range(4):
-                    pairs[seen] -= earlier[seen]
+            for seen in range(n_seen):
+                variance[level, seen] -= left_earlier[seen]
             variance[level, level] += (own - shared) / 2  # half, as the matrix is added to its transpose
             left_earlier[level] += shared
         left -= 1
@@ -150,7 +140,7 @@ def _log_rank(
             for j in range(i + 1):
                 variance[i, j] += variance[j, i]
             trace += variance[i, i]
-        whiten(variance, depth[:n_seen], 1e-9 * (1 + trace), excess.reshape(len(excess), 1))
+        whiten(variance, depth[:n_seen], 1e-9 * (1 + trace), excess.reshape(n_levels, 1))
         for i in range(n_seen):
             statistic, excess[i] = statistic + excess[i] * excess[i], 0.0
             df += variance[i, i] > 0 if pooled else i > 0
@@ -164,16 +154,12 @@ def _log_rank(
 
 
 def log_rank(
-    codes: np.ndarray,
-    n_levels: int,
-    risk_sets: RiskSets,
-    pooled: bool,
-    surprise: float = inf,
+    codes: np.ndarray, n_levels: int, risk_sets: RiskSets, pooled: bool, surprise: float = inf
 ) -> StratifiedTest:
     """The stratified log-rank test.
 
     Pooled, it is the usual one: a statistic from the summed excesses and variances. Otherwise it is the
     paper's: each stratum's own statistic, with its levels less one as degrees of freedom, summed.
     """
-    room = np.zeros((2, n_levels), int), np.zeros((n_levels + 2, n_levels + 3))
+    room = np.zeros((2, n_levels), int), np.zeros((n_levels + 2, n_levels))
     return partial(_log_rank, codes, risk_sets.event, risk_sets.moment, pooled, surprise, *room)

@@ -65,7 +65,7 @@ class Newton:
         """The fit. It may stop once a step promises less log-likelihood than ``tolerance``."""
         objective, at, value = self._objective, start, self._value(design, start)
         tolerance = max(tolerance, GAIN_TOLERANCE * objective.n_events)
-        gain = inf if self.inverse.size else 0.0
+        gain = inf if self.inverse.size else 0.0  # the last step's; zero asks for a fresh information
         for _ in range(MOST_STEPS if isfinite(value) else 0):
             gradient, is_fresh = objective.gradient() - self._ridge * at, True
             if gain:

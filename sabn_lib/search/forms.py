@@ -112,11 +112,8 @@ class FormRegression(Regression):
 
     def _completions(self, terms: Terms, others: Iterable[int]) -> Iterable[tuple[np.ndarray, Likelihood]]:
         """The matrix and the fitted likelihood in a few completions: enough for a rough test."""
-        fits, features, likelihood = (
-            self.fit(terms),
-            [*(term.feature for term in terms), *others],
-            self.likelihood(terms),
-        )
+        fits, likelihood = self.fit(terms), self.likelihood(terms)
+        features = [*(term.feature for term in terms), *others]
         for completion in range(min(self.coded.n_completions(features), SCREENED_COMPLETIONS)):
             matrix = self.coded.matrix(completion, features)
             likelihood.evaluate(matrix, fits[completion % len(fits)].coefficients)

@@ -67,30 +67,28 @@ class _OutcomeModel:
 
     def __init__(self, columns: Sequence[Column], risk_sets: RiskSets, order: np.ndarray | None) -> None:
         self.rows, first = as_arrays(columns)
-        self.likelihood, self.ridge = (
-            Likelihood(self.rows, risk_sets, first),
-            shrinkage(len(columns), risk_sets.size),
-        )
+        self.likelihood = Likelihood(self.rows, risk_sets, first)
         self.risk_sets, self.order, self.estimate = risk_sets, order, np.zeros(len(columns))
+        self.ridge = shrinkage(len(columns), risk_sets.size)
         self._reordered: np.ndarray | None = None
 
+    def _in_own_order(self, matrix: np.ndarray, incomplete: Iterable[slice]) -> np.ndarray:
+        if self.order is None:
+            return matrix
+        if self._reordered is None:
+            self._reordered = matrix.take(self.order, axis=1)
+        for rows in incomplete:
+            self._reordered[rows] = matrix[rows].take(self.order, axis=1)
+        return self._reordered
+
     def draw(self, matrix: np.ndarray, incomplete: Iterable[slice], random: Generator) -> list[_Expected]:
-        own = matrix
-        if self.order is not None:
-            self._reordered = own = (
-                matrix.take(self.order, axis=1) if self._reordered is None else self._reordered
-            )
-            for rows in incomplete:
-                own[rows] = matrix[rows].take(self.order, axis=1)
-        likelihood, n = self.likelihood, matrix.shape[1]
-        drawn = draw_coefficients(
-            own, likelihood, self.ridge, self.estimate, random.normal(size=len(self.rows))
-        )
+        own, likelihood, n = self._in_own_order(matrix, incomplete), self.likelihood, matrix.shape[1]
+        noise = random.normal(size=len(self.rows))
+        drawn = draw_coefficients(own, likelihood, self.ridge, self.estimate, noise)
         if not self.risk_sets.timed:
             log_odds = linear_predictor(own, self.rows, drawn) + likelihood.baseline
-            return [
-                _Expected(False, self.risk_sets.event, log_odds, np.bincount(self.rows, drawn, len(matrix)))
-            ]
+            effects = np.bincount(self.rows, drawn, len(matrix))
+            return [_Expected(False, self.risk_sets.event, log_odds, effects)]
         found, places = [], np.arange(n) if self.order is None else self.order
         for span, period in zip(likelihood.spans, likelihood.periods, strict=True):
             event, log_mean = np.zeros(n), np.full(n, -np.inf)

@@ -29,7 +29,7 @@ Column = tuple[int, int]  # the first event that it acts on, as in `Likelihood`,
 
 
 def as_arrays(columns: Sequence[Column]) -> tuple[np.ndarray, np.ndarray]:
-    """The arguments ``columns`` and ``first`` of the inner loops."""
+    """The arguments ``columns`` and ``first`` of a ``Likelihood``."""
     return np.array([row for _, row in columns], int), np.array([first for first, _ in columns], int)
 
 
@@ -44,7 +44,7 @@ class Regression:
         self, coded: CodedSample, penalty: float = 0.0, solver: Solver = maximize, independent: bool = False
     ) -> None:
         self.coded, self.design, self.risk_sets = coded, coded.design, coded.risk_sets
-        self.penalty, self._solver, self.independent = penalty, solver, independent
+        self._penalty, self._solver, self.independent = penalty, solver, independent
         self.ridge = penalty * len(self.risk_sets.event)
         spans = zip(starmap(range, pairwise(self.design.starts)), coded.continuous, strict=True)
         self._rows = [(rows[:1] if is_number else rows, rows) for rows, is_number in spans]
@@ -138,19 +138,18 @@ class Regression:
             return self._fits[key]
         count = self.coded.n_completions(term.feature for term in terms)
         if self._solver is not maximize:
-            problem = as_arrays(key)[0], self.risk_sets, self.penalty, np.zeros(len(key))
+            problem = as_arrays(key)[0], self.risk_sets, self._penalty, np.zeros(len(key))
             self._fits[key] = [self._solver(self.matrix(k, terms), *problem) for k in range(count)]
             return self._fits[key]
         tolerance = IMPUTED_TOLERANCE if count > 1 else TEST_TOLERANCE * self.risk_sets.size
-        (newton, starts), fits, drift = self._begin(terms, near), [], 0.0
+        if self.independent and not for_test:
+            tolerance = 0.0
+        (newton, starts), fits = self._begin(terms, near), []
+        usual_move = np.zeros(len(key))  # the completions move alike from their starts
         for k in range(count):
-            start = starts[k % len(starts)] + drift
-            fits.append(
-                newton.maximize(self.matrix(k, terms), start, tolerance * (for_test or not self.independent))
-            )
-            drift = drift + (fits[k].coefficients - start) / (
-                k + 1
-            )  # completions move alike from their starts
+            start = starts[k % len(starts)] + usual_move
+            fits.append(newton.maximize(self.matrix(k, terms), start, tolerance))
+            usual_move += (fits[k].coefficients - start) / (k + 1)
         self._fits[key] = fits
         self.remember(terms, newton.inverse)
         return fits

@@ -51,10 +51,8 @@ class _Correction:
         self, own: np.ndarray, others: np.ndarray, residuals: np.ndarray, weights: np.ndarray
     ) -> None:
         self._own, self._others, self._weights = own, others, weights
-        gram, moments = (
-            np.diag(np.r_[np.zeros(len(own)), np.ones(len(others))]),
-            np.zeros(len(own) + len(others)),
-        )
+        gram = np.diag(np.r_[np.zeros(len(own)), np.ones(len(others))])
+        moments = np.zeros(len(gram))
         for patients, columns in self._chunks():
             weighted = columns * weights[patients]
             gram += weighted @ columns.T
