@@ -103,7 +103,8 @@ def _in_a_new_process(name: str, make: Callable[[int, int], Cohort], n_patients:
         GROWING[name](*make(1000, 30))
         seconds = timed(partial(GROWING[name], *make(n_patients, 30))).seconds
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return f"{seconds:.3g} s, {peak:.1f} GB"
+    # A process inherits its parent's peak, which would hide a small cohort's.
+    return f"{seconds:.3g} s" + f", {peak:.1f} GB" * (n_patients >= 1_000_000)
 
 
 def scale() -> None:
