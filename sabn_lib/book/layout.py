@@ -16,6 +16,7 @@ SOURCES = ["_config.yml", "_toc.yml", "notebooks/*.ipynb", "book/**/*", "data/RE
 BUILT = ["book/chapters/*", "book/ledger.csv", "book/scorecard.md", "book/_static/*.png"]
 RECORD = ".sabn-book"  # the digest of each file, as it was laid
 FIRST_RECORD = Path(__file__).with_name("first_release.json")  # that release left none in its folders
+HASH_LENGTH = 16
 
 
 def prepare_folder(directory: Path | None) -> Path:
@@ -57,15 +58,28 @@ def read_laid(root: Path) -> dict[str, str]:
 
 def digest(name: str, content: bytes) -> str:
     """Equal for two copies of a source unless one was edited. Running and saving a notebook is no edit."""
-    if name.startswith("notebooks/"):
-        try:
-            cells = parse_source(content).cells
-        except ValueError:
-            return "not a notebook"
-        # These digests outlive a release, so this list must stay as it is.
-        written = [(cell.source, cell.metadata.get("tags"), cell.metadata.get("mystnb")) for cell in cells]
-        content = json.dumps(written, sort_keys=True).encode()
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    if not name.startswith("notebooks/"):
+        return _short_hash(content.replace(b"\r\n", b"\n"))
+    try:
+        cells = parse_source(content).cells
+    except ValueError:
+        return "not a notebook"
+    # These digests outlive a release, so these lists must stay as they are.
+    written = [(cell.source, cell.metadata.get("tags"), cell.metadata.get("mystnb")) for cell in cells]
+    teaching = [
+        cell.metadata[key] for cell in cells for key in ("needs", "slideshow") if key in cell.metadata
+    ]
+    parts = [written, teaching] if teaching else [written]
+    return "".join(_short_hash(json.dumps(part, sort_keys=True).encode()) for part in parts)
+
+
+def _short_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:HASH_LENGTH]
+
+
+def _unedited_digests(laid: str, new: str) -> tuple[str, ...]:
+    """An older record has only the first of a notebook's two hashes. This release's second stands in."""
+    return laid, new, laid + new[HASH_LENGTH:]
 
 
 def digests(files: Mapping[str, bytes]) -> dict[str, str]:
@@ -84,7 +98,9 @@ def _update(root: Path) -> None:
     if not is_book(root):
         _refuse_clashes(root, new, found)
     edited = {
-        name for name in found if found[name] not in (laid.get(name), new.get(name)) and not is_built(name)
+        name
+        for name in found
+        if found[name] not in _unedited_digests(laid.get(name, ""), new.get(name, "")) and not is_built(name)
     }
     kept = edited | ({stored_copy(name) for name in edited} & found.keys())
     # What the user has built stays until a release brings something newer.

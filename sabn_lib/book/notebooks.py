@@ -10,7 +10,7 @@ from sabn_lib.errors import InputError
 from sabn_lib.sources import book_sources
 
 # The cell metadata in which editors keep a run's details and the state of the view.
-EDITORS_KEYS = "collapsed deletable editable execution jupyter papermill scrolled slideshow trusted vscode"
+EDITORS_KEYS = "collapsed deletable editable execution jupyter papermill scrolled trusted vscode"
 LANGUAGE = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -38,6 +38,8 @@ def parse_source(content: bytes) -> NotebookNode:
     notebook.cells = [cell for cell in notebook.cells if cell.source.strip()]
     for cell in notebook.cells:
         written = cell.metadata.keys() - EDITORS_KEYS.split()
+        if cell.metadata.get("slideshow") == {"slide_type": ""}:  # JupyterLab's mark, and no choice
+            written.remove("slideshow")
         cell.metadata = nbformat.from_dict({key: cell.metadata[key] for key in written if cell.metadata[key]})
         if cell.cell_type == "code":
             cell.update(outputs=[], execution_count=None)

@@ -28,6 +28,7 @@ class TinyBook:
             if cell.cell_type == "code":
                 cell.update(execution_count=7, outputs=[nbformat.v4.new_output("stream", text="a trial")])
                 cell.metadata.update(scrolled=True, editable=True, jupyter={"outputs_hidden": True})
+                cell.metadata.update(slideshow={"slide_type": ""})
         notebook.cells.append(nbformat.v4.new_code_cell(""))
         nbformat.write(notebook, path)
 

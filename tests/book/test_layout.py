@@ -1,3 +1,6 @@
+import hashlib
+import json
+
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
@@ -8,8 +11,8 @@ from sabn_lib.book.layout import RECORD, prepare_folder
 from sabn_lib.errors import InputError
 
 
-def notebook(code):
-    return nbformat.writes(new_notebook(cells=[new_code_cell(code)]))
+def notebook(code, **metadata):
+    return nbformat.writes(new_notebook(cells=[new_code_cell(code, metadata=metadata)]))
 
 
 SOURCES = {
@@ -85,6 +88,28 @@ def test_an_edited_notebook_keeps_its_stored_copy_until_it_is_restored(tmp_path,
     moved = {"my-edits/1/notebooks/01_a.ipynb": mine["notebooks/01_a.ipynb"]}
     assert contents(prepare_folder(folder)) == SOURCES | newer | moved
     assert Edits(folder).notice() == ""
+
+
+@pytest.mark.parametrize("shipped", [{}, {"needs": ["fig-one"]}])
+@pytest.mark.parametrize("change", [{"needs": ["fig-mine"]}, {"slideshow": {"slide_type": "slide"}}])
+def test_a_teachers_change_to_cell_metadata_is_an_edit(tmp_path, installed, shipped, change):
+    name = "notebooks/01_a.ipynb"
+    fill(installed, {name: notebook("first", **shipped)})
+    folder = fill(prepare_folder(tmp_path / "mine"), {name: (mine := notebook("first", **shipped | change))})
+    fill(installed, {name: notebook("second", **shipped)})
+    assert contents(prepare_folder(folder))[name] == mine
+    Edits(folder).restore([])
+    assert contents(folder)[f"my-edits/1/{name}"] == mine
+
+
+@pytest.mark.parametrize(("needs", "is_kept"), [("fig-one", False), ("fig-mine", True)])
+def test_a_record_from_before_metadata_counted_still_tells_edits(tmp_path, installed, needs, is_kept):
+    name = "notebooks/01_a.ipynb"
+    folder = fill(prepare_folder(tmp_path / "mine"), {name: (mine := notebook("first", needs=[needs]))})
+    old_digest = hashlib.sha256(b'[["first", null, null]]').hexdigest()[:16]
+    fill(folder, {RECORD: json.dumps(json.loads((folder / RECORD).read_text()) | {name: old_digest})})
+    fill(installed, {name: (newer := notebook("second", needs=["fig-one"]))})
+    assert contents(prepare_folder(folder))[name] == (mine if is_kept else newer)
 
 
 @pytest.mark.parametrize("name", ["_config.yml", "book/chapters/01_a.ipynb", "_build/html/index.html"])
