@@ -3,9 +3,9 @@
 import pandas as pd
 
 from sabn_lib.encoding import is_continuous
+from sabn_lib.intake import FEWEST_NAMED
 from sabn_lib.models import POOLED
 
-FEWEST_PATIENTS = 5
 MOST_LEVELS = 12
 NAMELESS = "(rare level "
 
@@ -16,7 +16,7 @@ def hide_rare_levels(X: pd.DataFrame, counted_in: pd.DataFrame) -> pd.DataFrame:
     for name in X.select_dtypes("category"):
         counts = counted_in[name].value_counts(sort=False)
         levels = dict.fromkeys([*counts.index, *X[name].cat.categories])
-        rare = [level for level in levels if counts.get(level, 0) < FEWEST_PATIENTS]
+        rare = [level for level in levels if counts.get(level, 0) < FEWEST_NAMED]
         aliases = {level: f"{NAMELESS}{number})" for number, level in enumerate(rare, start=1)}
         columns[name] = columns[name].cat.rename_categories(aliases)
     return pd.DataFrame(columns)
@@ -25,13 +25,13 @@ def hide_rare_levels(X: pd.DataFrame, counted_in: pd.DataFrame) -> pd.DataFrame:
 def named_levels(column: pd.Series) -> pd.Series:
     """How many patients hold each level that is shown by name."""
     counts = column.value_counts(sort=False)
-    return counts[(counts >= FEWEST_PATIENTS) & counts.index.isin(counts.nlargest(MOST_LEVELS).index)]
+    return counts[(counts >= FEWEST_NAMED) & counts.index.isin(counts.nlargest(MOST_LEVELS).index)]
 
 
 def is_rare(column: pd.Series, level: object) -> bool:
     """Whether a row about this level would describe too few patients. A number with few values has levels."""
     has_levels = not is_continuous(column) or column.nunique() <= MOST_LEVELS
-    return has_levels and 0 < (column == level).sum() < FEWEST_PATIENTS
+    return has_levels and 0 < (column == level).sum() < FEWEST_NAMED
 
 
 def pool_rare_levels(column: pd.Series) -> pd.Series:

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from scipy.stats import fisher_exact
 
-from sabn_lib.audit.privacy import FEWEST_PATIENTS, hide_rare_levels
+from sabn_lib.audit.privacy import hide_rare_levels
 from sabn_lib.cohorts import load_cohort
 from sabn_lib.display import escape, join_words, label, use_style
 from sabn_lib.encoding import (
@@ -25,7 +25,7 @@ from sabn_lib.encoding import (
     make_outcome,
 )
 from sabn_lib.errors import InputError
-from sabn_lib.intake import FileCohort, find_columns, read_cohort
+from sabn_lib.intake import FEWEST_NAMED, FileCohort, find_columns, read_cohort
 from sabn_lib.search import SABN
 
 MOST_NAMED = 8
@@ -95,7 +95,7 @@ class Study:
         if name in self.reference or (is_continuous(column) and column.nunique() > most_values):
             return self.reference.get(name)
         counts = column.value_counts().sort_index()
-        is_solid = counts.iloc[0] >= max(FEWEST_PATIENTS, SMALLEST_REFERENCE * counts.sum())
+        is_solid = counts.iloc[0] >= max(FEWEST_NAMED, SMALLEST_REFERENCE * counts.sum())
         return counts.index[0] if is_solid else counts.idxmax()
 
     def list_features(self, columns: Iterable[Hashable]) -> str:
@@ -196,7 +196,7 @@ def _find_level(cohort: FileCohort, column: str, wanted: Any) -> tuple[str, Any]
         if not values.min() <= (number := float(pd.to_numeric(wanted, errors="coerce"))) <= values.max():
             raise InputError(f"The reference for {name!r} must be from {values.min():g} to {values.max():g}.")
         return name, number
-    levels = list(values.value_counts(sort=False).loc[lambda count: count >= FEWEST_PATIENTS].index)
+    levels = list(values.value_counts(sort=False).loc[lambda count: count >= FEWEST_NAMED].index)
     for spell in (str, lambda level: str(level).casefold()):
         if found := [level for level in levels if spell(level) == spell(wanted)]:
             return name, found[0]

@@ -4,6 +4,7 @@ from .files import (
     CohortFileError as CohortFileError,
     fetch_file as fetch_file,
     fetch_files as fetch_files,
+    is_offline as is_offline,
 )
 from .sources import FILES as FILES, HANCOCK as HANCOCK, RADCURE as RADCURE
 from .survset import (

@@ -55,10 +55,15 @@ def fetch_file(file: CohortFile) -> Path:
     return paths[0]
 
 
+def is_offline() -> bool:
+    """Whether the user has turned downloads off."""
+    return os.environ.get("SABN_OFFLINE", "") not in ("", "0")
+
+
 def fetch_files(files: Sequence[CohortFile]) -> tuple[list[Path], str]:
     """Checked copies of those that can be had, and one message about the others, if there are any."""
     paths, problems, cause = [], [], ""
-    can_ask = os.environ.get("SABN_OFFLINE", "") in ("", "0")
+    can_ask = not is_offline()
     for file in files:
         if path := find_file(file):
             if fault := _fault(file, path):

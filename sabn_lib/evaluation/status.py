@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from sabn_lib.encoding import check_survival, competing_events
 from sabn_lib.errors import InputError
+from sabn_lib.scores import wilson_interval
 
 Z = float(ndtri(0.975))
 
@@ -91,9 +92,8 @@ class Status:
         else:
             risk, influence = self.mean(self.case)
             n = risk * (1 - risk) * len(influence) / np.var(influence)
-        centre, margin = risk + Z**2 / (2 * n), Z * np.sqrt(risk * (1 - risk) / n + (Z / (2 * n)) ** 2)
-        low, high = np.clip(np.array([centre - margin, centre + margin]) / (1 + Z**2 / n), 0, 1)
-        return risk, min(low, risk), max(high, risk)
+        low, high = wilson_interval(risk, Z**2 / n)
+        return risk, float(low), float(high)
 
 
 def label_codes(labels: ArrayLike | None, n_patients: int, option: str = "strata") -> np.ndarray:

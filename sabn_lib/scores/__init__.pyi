@@ -27,6 +27,7 @@ from .pooling import (
     pooled_wald as pooled_wald,
 )
 from .posterior import draw_coefficients as draw_coefficients, draw_line as draw_line
+from .proportions import wilson_interval as wilson_interval
 from .ranking import (
     concordance as concordance,
     ordered_concordance as ordered_concordance,

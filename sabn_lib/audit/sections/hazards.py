@@ -7,12 +7,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from sabn_lib.audit.privacy import FEWEST_PATIENTS, is_rare
+from sabn_lib.audit.privacy import is_rare
 from sabn_lib.audit.sections.text import number, show_and_save
 from sabn_lib.audit.study import Study
 from sabn_lib.display import draw_forest, draw_hazard_curve, escape, format_ratio, name_ratios, say
 from sabn_lib.encoding import competing_events
 from sabn_lib.errors import InputError
+from sabn_lib.intake import FEWEST_NAMED
 from sabn_lib.models import RiskModel, proportional_hazards
 
 MOST_CURVES = 6
@@ -98,7 +99,7 @@ def show_hazard_ratios(study: Study, model: RiskModel) -> None:
         notes.append("The ratios are cause-specific: they compare patients who have had neither event yet.")
     if too_rare := [name for name in model.features_ if name not in set(table["feature"])]:
         notes.append(
-            f"Under {FEWEST_PATIENTS} patients differ in {study.list_features(too_rare)}, so it has no row."
+            f"Under {FEWEST_NAMED} patients differ in {study.list_features(too_rare)}, so it has no row."
         )
     if curved := _curved(model):
         notes.append(f"The effect is a curve for {study.list_features(curved)}.")

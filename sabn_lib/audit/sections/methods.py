@@ -3,7 +3,6 @@
 from importlib.metadata import version
 from platform import python_version
 
-from sabn_lib.audit.privacy import FEWEST_PATIENTS
 from sabn_lib.audit.sections.restricted import Means
 from sabn_lib.audit.sections.text import count
 from sabn_lib.audit.study import Study
@@ -11,6 +10,7 @@ from sabn_lib.audit.workload import USUAL_RESAMPLES, USUAL_SPLITS
 from sabn_lib.display import join_words, say
 from sabn_lib.encoding import competing_events
 from sabn_lib.evaluation import TEST_SHARE
+from sabn_lib.intake import FEWEST_NAMED
 from sabn_lib.models import RiskModel
 from sabn_lib.search import SUBSAMPLE_SHARE
 
@@ -38,7 +38,7 @@ def show_methods(
         _models(study, n_splits),
         _missing_values(study),
         _effects(study, model, means),
-        f"No level that under {FEWEST_PATIENTS} patients hold is named. The resampling had the seed {seed}, "
+        f"No level that under {FEWEST_NAMED} patients hold is named. The resampling had the seed {seed}, "
         f"and sabn ran on {software}.",
         f"1. {PAPER}\n2. {BOOK}, version {version('sabn')}.",
     ]

@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory
 
 import pooch
 
+from sabn_lib.cohorts import is_offline
+
 PATIENCE = 300  # seconds for one download
 
 
@@ -65,7 +67,7 @@ def fetch(package: Package) -> Path:
     cached = Path(pooch.os_cache("sabn")) / "runtime" / package.file
     if _is_intact(cached, package):
         return cached
-    if os.environ.get("SABN_OFFLINE", "") not in ("", "0"):
+    if is_offline():
         raise UnavailableError(f"{package.file} is not in the cache, and downloads are off.")
     client, *arguments = package.command.split()
     program = [sys.executable, "-m", "pip"] if client == "pip" else [shutil.which(client) or ""]

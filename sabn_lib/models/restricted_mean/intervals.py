@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, stdtrit
 
-from sabn_lib.scores import pool
+from sabn_lib.scores import pool, wilson_interval
 
 COLUMNS = ["rmst", "low", "high", "diff", "diff_low", "diff_high"]
 EVEN_SPREAD = 2 / 3  # the variance of the share of time lost over its mean, for rare events at any time
@@ -47,9 +47,7 @@ def score_intervals(moments: np.ndarray, tau: float) -> pd.DataFrame:
     imagined = EVEN_SPREAD / np.maximum(n_seen, 1e-6)
     spread = ((error / tau) ** 2 + imagined**2) / (share * (1 - share) + imagined)
     pull = spread * stdtrit(1 / (1 / np.maximum(df, 1) + 1 / imputed_df), 0.975) ** 2
-    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = (np.clip((share + pull / 2 + side * margin) / (1 + pull), 0, 1) for side in (-1, 1))
-    low, high = np.minimum(low, share), np.maximum(high, share)
+    low, high = wilson_interval(share, pull)
 
     covariance, scale = (error**2 + error[0] ** 2 - diff_error**2) / 2, error * error[0]
     correlation = np.clip(covariance / np.maximum(scale, (1e-6 * tau) ** 2), -1, 1)
