@@ -43,8 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def program() -> int:
-    """``main`` in a process of its own, which may tune the garbage collector."""
+    """``main`` in a process of its own, which may tune the interpreter."""
     collect_seldom()
+    # With JupyterLab installed, nbformat would spend most of a second on this parser, and never use it.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     status = main()
     gc.freeze()  # or Python spends half a second on the libraries' objects as it exits
     return status

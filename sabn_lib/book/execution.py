@@ -82,8 +82,6 @@ def runner(n_kernels: int) -> Iterator[Callable[[Run], Future[NotebookNode]]]:
 
 
 def _execute(run: Run, stop: Event) -> NotebookNode:
-    # On a new machine Matplotlib announces its font cache on stderr; let that happen here, not in a cell.
-    import_module("matplotlib.font_manager")
     try:
         with closing(ensure_event_loop()):  # Jupyter would leave this thread's loop open
             notebook = papermill.execute_notebook(
@@ -117,6 +115,8 @@ def _kernel_manager(run: Run, stop: Event) -> type[AsyncKernelManager]:
             variables = {**os.environ, **KERNEL_ENVIRONMENT, **run.environment}
             await super().start_kernel(cwd=str(run.cwd), env=variables, **options)
             self.watch()
+            # While the kernel boots. On a new machine this announces a font cache, which no cell may do.
+            import_module("matplotlib.font_manager")
 
         async def shutdown_kernel(self, **_: Any) -> None:  # type: ignore[override]
             # A kernel that is asked to stop waits seconds for joblib's helper, which is waiting for it.
