@@ -15,6 +15,7 @@ from sabn_lib.scores.risk_sets import RiskSets
 RISK, DECAY, PEAK, SUMS, CURVATURE, RESIDUAL = range(6)  # the working arrays by patient
 # By event. Its risk set's mean mixes the running sums at the start and at the end of its ties.
 START_SHARE, END_SHARE, AT_RISK = range(3)
+MEANS_BLOCK = 4096
 
 
 @compiled()
@@ -75,26 +76,37 @@ def _fill_means(
     by_row: np.ndarray,
     by_event: np.ndarray,
     total: np.ndarray,
+    carried: np.ndarray,
     means: np.ndarray,
     offset: int,
 ) -> None:
-    risk, decay, last = by_row[RISK], by_row[DECAY], len(columns) - 1
-    # A running sum waits on its last step, but four can wait together.
-    for j in range(0, len(columns), 4):
-        x0, x1, x2, x3 = four_rows(design, columns, j)
-        total[0, 0] = total[0, 1] = total[0, 2] = total[0, 3] = s0 = s1 = s2 = s3 = 0.0
-        for i in range(len(risk) - 1):
-            share, kept = risk[i], decay[i]
-            s0, s1 = s0 * kept + share * x0[i], s1 * kept + share * x1[i]
-            s2, s3 = s2 * kept + share * x2[i], s3 * kept + share * x3[i]
-            total[i + 1, 0], total[i + 1, 1], total[i + 1, 2], total[i + 1, 3] = s0, s1, s2, s3
-        m0, m1 = means[j, offset:], means[min(j + 1, last), offset:]
-        m2, m3 = means[min(j + 2, last), offset:], means[min(j + 3, last), offset:]
-        for k in range(len(events)):
-            start, end = total[events[k, 1]], total[events[k, 2]]
-            before, after = by_event[START_SHARE, k], by_event[END_SHARE, k]
-            m0[k], m1[k] = before * start[0] + after * end[0], before * start[1] + after * end[1]
-            m2[k], m3[k] = before * start[2] + after * end[2], before * start[3] + after * end[3]
+    n, last, top, first = by_row.shape[1] - 1, len(columns) - 1, 0, 0
+    while top < n:  # a block of rows at a time, which stays in the processor's cache and splits no tie
+        bottom, stop = min(top + MEANS_BLOCK, n), first
+        while stop < len(events) and events[stop, 1] < bottom:
+            bottom, stop = max(bottom, events[stop, 2]), stop + 1
+        risk, decay, ties = by_row[RISK, top:bottom], by_row[DECAY, top:], events[first:stop]
+        befores, afters, at = by_event[START_SHARE, first:], by_event[END_SHARE, first:], offset + first
+        # A running sum waits on its last step, but four can wait together.
+        for j in range(0, len(columns), 4):
+            x0, x1, x2, x3 = four_rows(design, columns, j)
+            x0, x1, x2, x3 = x0[top:], x1[top:], x2[top:], x3[top:]
+            s0, s1, s2, s3 = carried[j], carried[j + 1], carried[j + 2], carried[j + 3]
+            total[0, 0], total[0, 1], total[0, 2], total[0, 3] = s0, s1, s2, s3
+            for i in range(len(risk)):
+                share, kept = risk[i], decay[i]
+                s0, s1 = s0 * kept + share * x0[i], s1 * kept + share * x1[i]
+                s2, s3 = s2 * kept + share * x2[i], s3 * kept + share * x3[i]
+                total[i + 1, 0], total[i + 1, 1], total[i + 1, 2], total[i + 1, 3] = s0, s1, s2, s3
+            carried[j], carried[j + 1], carried[j + 2], carried[j + 3] = s0, s1, s2, s3
+            m0, m1 = means[j, at:], means[min(j + 1, last), at:]
+            m2, m3 = means[min(j + 2, last), at:], means[min(j + 3, last), at:]
+            for k in range(len(ties)):
+                start, end = total[np.uint64(ties[k, 1] - top)], total[np.uint64(ties[k, 2] - top)]
+                before, after = befores[k], afters[k]
+                m0[k], m1[k] = before * start[0] + after * end[0], before * start[1] + after * end[1]
+                m2[k], m3[k] = before * start[2] + after * end[2], before * start[3] + after * end[3]
+        top, first = bottom, stop
 
 
 class CoxPeriod:
@@ -132,5 +144,5 @@ class CoxPeriod:
 
     def fill_means(self, design: np.ndarray, columns: np.ndarray, means: np.ndarray) -> None:
         """Write each column's risk-weighted mean, among those at risk, under this period's events."""
-        total = np.empty((self._by_row.shape[1], 4))
-        _fill_means(design, columns, self.events, self._by_row, self._by_event, total, means, self._first)
+        room = np.empty((self._by_row.shape[1], 4)), np.zeros(len(columns) + 3)
+        _fill_means(design, columns, self.events, self._by_row, self._by_event, *room, means, self._first)

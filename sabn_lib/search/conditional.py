@@ -49,7 +49,7 @@ class ConditionalTests:
         """The first of these sets given which nodes ``a < b`` pass for independent."""
         test = self.between(a, b, -log(ALPHA))
         for given in sets:
-            statistic, df = test(*self.rows(given))
+            statistic, df = test(*(self._rows.get(given) or self.rows(given)))  # mostly spares a call
             if statistic < inf and statistic < critical_value(ALPHA, df):
                 return given
         return None

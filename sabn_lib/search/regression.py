@@ -131,7 +131,9 @@ class Regression:
                 return newton, starts
         return newton, coefficients.take(kept, axis=1)
 
-    def fit(self, terms: Terms, near: Terms = (), for_test: bool = False) -> list[Fit]:
+    def fit(
+        self, terms: Terms, near: Terms = (), for_test: bool = False, guess: np.ndarray | None = None
+    ) -> list[Fit]:
         """The model on each completion. An ``independent`` one is fitted closely, unless only for a test."""
         key = self.columns(terms)
         if key in self._fits:
@@ -144,8 +146,11 @@ class Regression:
         tolerance = IMPUTED_TOLERANCE if count > 1 else TEST_TOLERANCE * self.risk_sets.size
         if self.independent and not for_test:
             tolerance = 0.0
-        (newton, starts), fits = self._begin(terms, near), []
-        usual_move = np.zeros(len(key))  # the completions move alike from their starts
+        if guess is None:
+            newton, starts = self._begin(terms, near)
+        else:
+            newton, starts = Newton(self.likelihood(terms), self.ridge), guess[None]
+        fits, usual_move = [], np.zeros(len(key))  # the completions move alike from their starts
         for k in range(count):
             start = starts[k % len(starts)] + usual_move
             fits.append(newton.maximize(self.matrix(k, terms), start, tolerance))
@@ -190,8 +195,19 @@ class Regression:
         at_average = 2 * (self._at_average(larger) - self._at_average(smaller))
         return pooled_likelihood_ratio(2 * (best[0] - best[1]), at_average, df, len(large))
 
+    def _guess(self, term: Term, given: Terms) -> np.ndarray | None:
+        """In forward selection, a candidate moves the coefficients much as it did a step earlier."""
+        start = np.zeros(len(self._throughout))
+        for model, sign in (given, 1), ((*given[:-1], term), 1), (given[:-1], -1):
+            if self.coded.sample.gaps or (key := self.columns(model)) not in self._fits:
+                return None
+            start[[row for _, row in key]] += sign * self._fits[key][0].coefficients
+        return start[[row for _, row in self.columns((*given, term))]]
+
     def test(self, feature: int, given: Terms) -> Test:
         """The paper's test of what a feature adds: a degree of freedom for every column."""
         term, df = Term(feature), len(self.rows(feature))
+        if (guess := self._guess(term, given)) is not None:
+            self.fit((*given, term), guess=guess)
         statistic = self.likelihood_ratio((*given, term), given, df)
         return Test(term, statistic, df, log_p_value(statistic, df))

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from sabn_lib.scores import count_below, symmetric
+from sabn_lib.scores.cox import MEANS_BLOCK
 from sabn_lib.scores.lifelines_solver import lifelines_cox
 from sabn_lib.scores.likelihood import Likelihood, evaluate, independent_columns, null_information
 from sabn_lib.scores.risk_sets import binary_risk_sets, risk_order, survival_risk_sets
@@ -83,6 +84,19 @@ def test_information_is_the_slope_of_the_score(timed):
     slope = approx_fprime(beta, lambda b: evaluate(design, columns, outcome, b).gradient(), 1e-6)
     found = evaluate(design, columns, outcome, beta).information()
     assert found == pytest.approx(-np.tril(slope), abs=1e-2)
+
+
+@pytest.mark.parametrize("n_times", [2, 40, 10**9])  # ties longer than a block, across its ends, and none
+def test_risk_set_means_of_a_large_cohort_equal_efrons_definition(n_times):
+    random, n = np.random.default_rng(0), 5 * MEANS_BLOCK + 7
+    x, event, time = random.normal(size=(5, n)), random.random(n) < 0.6, random.integers(n_times, size=n)
+    design, outcome = arrange(x, event, time)
+    beta, time = np.linspace(-1, 1, 5), np.sort(time)[::-1]
+    found, risk = evaluate(design, np.arange(5), outcome, beta).means(), np.exp(beta @ design)
+    for k, row in list(enumerate(np.flatnonzero(outcome.event)))[::97]:
+        tied = (time == time[row]) & (outcome.event > 0)
+        weight = risk * ((time >= time[row]) - tied * tied[:row].sum() / tied.sum())
+        assert found[:, k] == pytest.approx(design @ weight / weight.sum())
 
 
 def test_score_tests_are_close_to_likelihood_ratios_and_skip_duplicates():

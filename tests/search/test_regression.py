@@ -5,6 +5,8 @@ import pytest
 from sabn_lib import make_outcome
 from sabn_lib.scores import Newton
 from sabn_lib.search import CodedSample, Regression, Term, TrainingSet
+from sabn_lib.search.paper import PENALTY
+from sabn_lib.search.stepwise import Stepwise
 
 
 def awkward_sample(seed, binary):
@@ -30,3 +32,14 @@ def test_a_fit_begun_from_its_neighbours_equals_one_begun_from_zero(seed, binary
         found = regression.fit(terms)[0]
         alone = Newton(regression.likelihood(terms), 0.0).maximize(coded.matrix(), 0 * found.coefficients)
         assert found.log_likelihood == pytest.approx(alone.log_likelihood, abs=1e-4)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_each_test_of_a_forward_selection_equals_one_made_alone(seed, binary):
+    coded = CodedSample(awkward_sample(seed, binary))
+    stepwise = Stepwise(Regression(coded, PENALTY).test, coded.target)
+    assert len(stepwise.forward(lambda _: 0.9)) > 3
+    for given, tests in stepwise.trail.items():
+        alone = [Regression(coded, PENALTY).test(test.term.feature, given).statistic for test in tests]
+        assert [test.statistic for test in tests] == pytest.approx(alone, abs=1e-5)
