@@ -26,9 +26,11 @@ def mixture_cuts(values: np.ndarray) -> np.ndarray:
     scale = PowerTransformer().fit(values[:, None])
     scaled = scale.transform(values[:, None])
     most = max(2, min(MOST_COMPONENTS, len(distinct), len(values) // PATIENTS_PER_COMPONENT + 1))
+    # In one dimension a diagonal covariance is the full one, and is quicker.
+    mixture = partial(GaussianMixture, covariance_type="diag", random_state=42)
     with one_thread():  # threads only slow a problem this small
-        mixtures = [GaussianMixture(size, random_state=42).fit(scaled) for size in range(2, most + 1)]
-    means = np.sort(min(mixtures, key=lambda mixture: mixture.aic(scaled)).means_, axis=0)
+        mixtures = [mixture(size).fit(scaled) for size in range(2, most + 1)]
+    means = np.sort(min(mixtures, key=lambda fitted: fitted.aic(scaled)).means_, axis=0)
     return scale.inverse_transform((means[:-1] + means[1:]) / 2).ravel()
 
 
